@@ -1,0 +1,1 @@
+"""The graph memory: its records, its working snapshot and its stores."""

@@ -1,0 +1,159 @@
+"""The records that a memory is made of, and the lesson that adds to them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Json = Mapping[str, Any]
+Origin = Literal["taught", "discovered", "spawned"]
+
+ESTABLISHED_AFTER = 4
+"""Sightings that establish a shape. Artefacts often come in pairs, and seldom in fours."""
+
+
+def content_id(prefix: str, *parts: object) -> str:
+    """An id that follows from content alone, so that every process arrives at the same one."""
+    hashed = sha256()
+    for part in parts:
+        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else json.dumps(part).encode())
+    return f"{prefix}-{hashed.hexdigest()[:12]}"
+
+
+def _empty() -> Floats:
+    return np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Indicator:
+    """A true/false test at a gaze position.
+
+    `role` says how the walk uses it. A `landmark` family and a `context` or `classes` composite
+    each decide through their `voter` prototypes. A `shape` prototype is one kind of beat. A
+    `structure` composite joins discovered parts. A `question` is a shape and timing that a
+    reviewer can give a `label`.
+    """
+
+    id: str
+    name: str
+    kind: Literal["prototype", "family", "composite"]
+    origin: Origin
+    role: Literal["landmark", "context", "classes", "voter", "shape", "structure", "question"]
+    count: int = 0
+    """Sightings: those it was taught with, plus its firings in every learned recording."""
+    state: Literal["provisional", "established", "merged", "retired"] = "established"
+    source: str = ""
+    """The id of the learned recording that it came from; empty when it was taught."""
+    subject: str = ""
+    label: str = ""
+    threshold: float = 0.0
+    vector: Floats = field(default_factory=_empty)
+    weights: Floats = field(default_factory=_empty)
+    settings: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """How a control fared. Whole numbers, so that trials add and subtract exactly in any order."""
+
+    source: str
+    target: str
+    tried: int
+    confirmed: int
+    sum_ms: int
+    sum_squares_ms2: int
+
+
+@dataclass(frozen=True)
+class Control:
+    """From the source, shift the gaze by about `offset_ms` and expect the target."""
+
+    trials: Trials
+    origin: Origin
+    information_bits: float = 0.0
+    settings: Json = field(default_factory=dict)
+
+    @property
+    def source(self) -> str:
+        return self.trials.source
+
+    @property
+    def target(self) -> str:
+        return self.trials.target
+
+    @property
+    def offset_ms(self) -> float:
+        return self.trials.sum_ms / max(self.trials.confirmed, 1)
+
+    @property
+    def spread_ms(self) -> float:
+        mean_square = self.trials.sum_squares_ms2 / max(self.trials.confirmed, 1)
+        return float(max(mean_square - self.offset_ms**2, 0) ** 0.5)
+
+
+@dataclass(frozen=True)
+class Link:
+    kind: Literal["VARIANT_OF", "PART_OF", "MERGED_INTO"]
+    source: str
+    target: str
+
+
+@dataclass(frozen=True, eq=False)
+class Firing:
+    """How often an indicator fired in a recording and, for a shape, its average glimpse there."""
+
+    indicator: str
+    count: int
+    vector: Floats = field(default_factory=_empty)
+
+
+@dataclass(frozen=True)
+class Surprise:
+    id: str
+    bits: float
+    seconds: float
+    lead: str
+    expected: str
+    spawned: str
+    """Empty when the surprise spawned nothing."""
+    story: Json
+    """The beat's walk, enough to narrate it without the signal."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    id: str
+    name: str
+    subject: str
+    seconds: float
+    source: str
+    details: Json
+    beats: bytes
+    """The compact beat table, as Parquet."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Indicators with the edges between them."""
+
+    indicators: Sequence[Indicator] = ()
+    controls: Sequence[Control] = ()
+    links: Sequence[Link] = ()
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one recording, one act of teaching or one answer adds: a single transaction."""
+
+    graph: Graph = Graph()
+    """Nodes and links that exist already are left alone; a control that exists gains the trials."""
+    recording: Recording | None = None
+    firings: Sequence[Firing] = ()
+    surprises: Sequence[Surprise] = ()
+    revisions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By indicator id, new values for its `name`, `label` or `state`."""

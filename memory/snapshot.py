@@ -1,0 +1,29 @@
+"""The immutable working form of a memory: all that a walk needs, without the database."""
+
+from dataclasses import dataclass
+
+from saccade.memory.graph import Graph
+from saccade.memory.shapes import ShapeIndex
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    commit: str
+    structure: Graph
+    """Every live indicator but the shapes, with the edges among them, in the order of their ids."""
+    shapes: ShapeIndex
+
+    @classmethod
+    def of(cls, graph: Graph, commit: str = "") -> "Snapshot":
+        live = [node for node in graph.indicators if node.state in ("provisional", "established")]
+        live.sort(key=lambda node: node.id)
+        fixed = {node.id: node for node in live if node.role != "shape"}
+        controls = sorted(graph.controls, key=lambda edge: (edge.source, edge.target))
+        links = sorted(graph.links, key=lambda edge: (edge.kind, edge.source, edge.target))
+        structure = Graph(
+            list(fixed.values()),
+            [edge for edge in controls if edge.source in fixed and edge.target in fixed],
+            [edge for edge in links if edge.source in fixed and edge.target in fixed],
+        )
+        shapes = [node for node in live if node.role == "shape"]
+        return cls(commit, structure, ShapeIndex.of(shapes, controls))
