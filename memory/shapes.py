@@ -1,13 +1,19 @@
-"""The beat shapes that a memory knows, searched through FAISS."""
+"""The beat shapes that a memory knows, searched exactly through FAISS."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import faiss
 import numpy as np
+from numpy.typing import NDArray
 
 from saccade.memory.graph import Control, Floats, Indicator, Trials
+
+REPACK_AFTER = 4096
+"""Changed shapes kept beside the arrays. Each commit copies these; a repack copies everything."""
 
 
 @dataclass(frozen=True)
@@ -20,25 +26,181 @@ class KnownShape:
 
 
 @dataclass(frozen=True, eq=False)
-class ShapeIndex:
-    nodes: Sequence[Indicator]
+class Shape:
+    id: str
+    count: int
+    threshold: float
+    vector: Floats
+    controls: Mapping[str, Trials]
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """Shapes as flat arrays, in the order of their ids, fit to be memory-mapped."""
+
+    ids: NDArray[np.bytes_]
+    counts: NDArray[np.int64]
+    thresholds: NDArray[np.float64]
     vectors: Floats
-    controls: Mapping[str, Mapping[str, Trials]]
+    degrees: NDArray[np.int64]
+    """How many consecutive rows of `targets` and `trials` each shape has."""
+    targets: NDArray[np.bytes_]
+    trials: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, shapes: Iterable[Shape]) -> "Packed":
+        ordered = sorted(shapes, key=lambda shape: shape.id)
+        edges = [shape.controls[key] for shape in ordered for key in sorted(shape.controls)]
+        sums = [(edge.tried, edge.confirmed, edge.sum_ms, edge.sum_squares_ms2) for edge in edges]
+        return cls(
+            np.array([shape.id.encode() for shape in ordered], np.bytes_),
+            np.array([shape.count for shape in ordered], np.int64),
+            np.array([shape.threshold for shape in ordered], np.float64),
+            np.array([shape.vector for shape in ordered], np.float32),
+            np.array([len(shape.controls) for shape in ordered], np.int64),
+            np.array([edge.target.encode() for edge in edges], np.bytes_),
+            np.array(sums, np.int64).reshape(-1, 4),
+        )
+
+    @cached_property
+    def _starts(self) -> NDArray[np.int64]:
+        return np.cumsum(self.degrees) - self.degrees
+
+    def holds(self, key: str) -> bool:
+        row = np.searchsorted(self.ids, key.encode())
+        return bool(row < len(self.ids) and self.ids[row] == key.encode())
+
+    def shape(self, row: int) -> Shape:
+        key = self.ids[row].decode()
+        own = slice(self._starts[row], self._starts[row] + self.degrees[row])
+        targets = [target.decode() for target in self.targets[own].tolist()]
+        controls = {
+            target: Trials(key, target, *sums)
+            for target, sums in zip(targets, self.trials[own].tolist(), strict=True)
+        }
+        count, threshold = int(self.counts[row]), float(self.thresholds[row])
+        return Shape(key, count, threshold, self.vectors[row], controls)
+
+    def taken(self, rows: NDArray[np.intp]) -> "Packed":
+        degrees = self.degrees[rows]
+        shifts = self._starts[rows] - (np.cumsum(degrees) - degrees)
+        edges = np.repeat(shifts, degrees) + np.arange(degrees.sum())
+        return Packed(
+            self.ids[rows],
+            self.counts[rows],
+            self.thresholds[rows],
+            self.vectors[rows],
+            degrees,
+            self.targets[edges],
+            self.trials[edges],
+        )
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeIndex:
+    packed: Packed
+    changed: Mapping[str, Shape | None] = field(default_factory=dict)
+    """What has changed since packing; None marks a shape that left."""
+    added: Sequence[str] = ()
+    added_vectors: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
 
     @classmethod
     def of(cls, nodes: Sequence[Indicator], controls: Sequence[Control]) -> "ShapeIndex":
         own: dict[str, dict[str, Trials]] = defaultdict(dict)
         for control in controls:
             own[control.source][control.target] = control.trials
-        return cls(nodes, np.array([node.vector for node in nodes], np.float32), own)
+        return cls(Packed.of(Shape(n.id, n.count, n.threshold, n.vector, own[n.id]) for n in nodes))
+
+    def __len__(self) -> int:
+        gone = sum(shape is None for shape in self.changed.values())
+        return len(self.packed.ids) + len(self.added) - gone
+
+    def __iter__(self) -> Iterator[Shape]:
+        packed = self.repacked()
+        return map(packed.shape, range(len(packed.ids)))
+
+    @property
+    def width(self) -> int | None:
+        """The length of every vector, once there is one."""
+        filled = [part for part in (self.packed.vectors, self.added_vectors) if len(part)]
+        return filled[0].shape[1] if filled else None
 
     def recall(self, glimpses: Floats) -> KnownShape | None:
         """The shape nearest to any of these glimpses of one beat, if within its threshold."""
-        if not self.nodes:
+        found = [near[0] for near in self._candidates(glimpses, 1) if near]
+        if not found:
             return None
-        squares, rows = faiss.knn(glimpses, self.vectors, 1)
-        best = squares[:, 0].argmin()
-        node, distance = self.nodes[rows[best, 0]], float(max(squares[best, 0], 0) ** 0.5)
-        if distance > node.threshold:
+        distance, key, threshold = min(found)
+        if distance > threshold:
             return None
-        return KnownShape(node.id, node.count, distance, self.controls.get(node.id, {}))
+        row = int(np.searchsorted(self.packed.ids, key.encode()))
+        shape = self.changed.get(key) or self.packed.shape(row)
+        return KnownShape(key, shape.count, distance, shape.controls)
+
+    def nearest(self, vectors: Floats, most: int) -> list[list[tuple[float, str, float]]]:
+        """For each vector, the (distance, id, threshold) of its nearest shapes, in order."""
+        return [near[:most] for near in self._candidates(vectors, most)]
+
+    def _candidates(self, vectors: Floats, least: int) -> list[list[tuple[float, str, float]]]:
+        vectors = np.ascontiguousarray(vectors, np.float32)
+        found: list[list[tuple[float, str, float]]] = [[] for _ in vectors]
+        for stored, are_packed in ((self.packed.vectors, True), (self.added_vectors, False)):
+            # One more than needed, since FAISS rounds differently in arrays of different sizes.
+            for near, more in zip(
+                found, self._search(vectors, stored, are_packed, least + 1), strict=True
+            ):
+                near.extend(more)
+        return [sorted(near) for near in found]
+
+    def _search(
+        self, vectors: Floats, stored: Floats, are_packed: bool, least: int
+    ) -> list[list[tuple[float, str, float]]]:
+        found: list[list[tuple[float, str, float]]] = [[] for _ in vectors]
+        k = 0
+        while k < len(stored) and any(len(near) < least for near in found):
+            k = min(max(4 * k, least + 2), len(stored))
+            rows = faiss.knn(vectors, stored, k)[1]
+            distances = np.linalg.norm(stored[rows] - vectors[:, None], axis=2)
+            found = [
+                [
+                    (distance, *live)
+                    for row, distance in zip(*near, strict=True)
+                    if row >= 0 and (live := self._live(row, are_packed))
+                ]
+                for near in zip(rows.tolist(), distances.tolist(), strict=True)
+            ]
+        return found
+
+    def _live(self, row: int, is_packed: bool) -> tuple[str, float] | None:
+        key = self.packed.ids[row].decode() if is_packed else self.added[row]
+        if key not in self.changed:
+            return key, float(self.packed.thresholds[row])
+        shape = self.changed[key]
+        return (key, shape.threshold) if shape else None
+
+    def advanced(self, changes: Mapping[str, Shape | None]) -> "ShapeIndex":
+        """The index after a commit, which may add, recount or remove a shape but not move it."""
+        unseen = {key for key in changes if key not in self.changed and not self.packed.holds(key)}
+        new = [shape for key, shape in changes.items() if shape and key in unseen]
+        known = {key: shape for key, shape in changes.items() if shape or key not in unseen}
+        vectors = self.added_vectors
+        if new:
+            vectors = np.vstack([*([vectors] if self.added else []), *(s.vector for s in new)])
+        added = [*self.added, *(shape.id for shape in new)]
+        index = ShapeIndex(self.packed, {**self.changed, **known}, added, vectors)
+        return ShapeIndex(index.repacked()) if len(index.changed) > REPACK_AFTER else index
+
+    def repacked(self) -> Packed:
+        if not self.changed:
+            return self.packed
+        stale = np.isin(self.packed.ids, [key.encode() for key in self.changed])
+        fresh = Packed.of(shape for shape in self.changed.values() if shape)
+        parts = [part.arrays() for part in (self.packed, fresh) if len(part.ids)]
+        if not parts:
+            return fresh
+        both = Packed(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+        rows = np.flatnonzero(np.concatenate([~stale, np.ones(len(fresh.ids), bool)]))
+        return both.taken(rows[np.argsort(both.ids[rows], kind="stable")])

@@ -1,0 +1,50 @@
+"""Rotating exports, kept beside the store."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from saccade.errors import InputError
+from saccade.memory import portable, tables
+from saccade.memory.files import PARTIAL, private_folder
+from saccade.memory.store import Transaction
+
+KEPT = 5
+"""Enough to step back past damage that was noticed late, at a bounded cost in space."""
+
+_FOLDER = "backups"
+
+
+def listed(home: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted((home / _FOLDER).glob("[0-9]*-*.saccade"))
+
+
+def take(tx: Transaction, home: Path, keep: int = KEPT) -> Path:
+    folder = private_folder(private_folder(home) / _FOLDER)
+    earlier = listed(home)
+    # Numbered, so that a clock that was set back cannot make the newest look oldest.
+    number = int(earlier[-1].name.partition("-")[0]) + 1 if earlier else 1
+    path = folder / f"{number:06}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.saccade"
+    version = tables.head(tx)["version"]
+    portable.write(path, tables.contents(tx, version), version)
+    delete(home, [*earlier, path][:-keep])
+    return path
+
+
+def delete(home: Path, paths: list[Path]) -> None:
+    """These backups, and whatever an interrupted one left behind."""
+    for path in (*paths, *(home / _FOLDER).glob(f"*{PARTIAL}")):
+        path.unlink(missing_ok=True)
+
+
+def holding(home: Path, recording_id: str) -> list[Path]:
+    """The backups that have this recording, or are too damaged to show that they do not."""
+
+    def holds(path: Path) -> bool:
+        try:
+            pages = portable.read(path)("Recording")
+            return any(row["id"] == recording_id for page in pages for row in page)
+        except InputError:
+            return True
+
+    return [path for path in listed(home) if holds(path)]

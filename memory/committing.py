@@ -1,0 +1,317 @@
+"""Writing a lesson into the graph as it stands now, whatever snapshot the lesson came from."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+import numpy as np
+
+from saccade.errors import InputError
+from saccade.memory import controls, lifecycle, reading, rows, tables
+from saccade.memory.controls import Controls
+from saccade.memory.graph import Control, Firing, Floats, Lesson, Link, Recording, Trials
+from saccade.memory.shapes import Shape, ShapeIndex
+from saccade.memory.store import Transaction
+from saccade.migrations.schema import Row
+
+Nodes = dict[str, Row]
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a snapshot needs in order to follow a commit."""
+
+    shapes: Mapping[str, Shape | None]
+    restructured: bool
+
+
+def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
+    """Write the lesson, or return None if the memory has all of it already."""
+    recording = lesson.recording
+    if recording and reading.has_recording(tx, recording.id):
+        return None
+    clock = reading.learned(tx) + bool(recording)
+    stored, aliases = _named_nodes(tx, lesson)
+    nodes = {node.id: rows.indicator_row(node) for node in lesson.graph.indicators} | stored
+    _require_known(lesson, nodes, known)
+    merged = _duplicates(lesson, stored, known)
+    survivors = tables.nodes(tx, "Indicator", set(merged.values()) - set(nodes))
+    stored, nodes, aliases = stored | survivors, nodes | survivors, aliases | merged
+    final = {key: _resolved(key, aliases) for key in nodes}
+
+    firings = _pooled_firings(lesson.firings, final)
+    nodes = _aged(nodes, stored, merged, firings, clock)
+    nodes = _revised(nodes, lesson.revisions, final, clock)
+    _write_nodes(tx, nodes, stored)
+    merges = [Link("MERGED_INTO", alias, survivor) for alias, survivor in merged.items()]
+    links = _write_links(tx, [*lesson.graph.links, *merges], final, stored)
+
+    touched = {key for key, row in nodes.items() if row != stored.get(key)}
+    offered = _pooled_controls(lesson.graph.controls, final, nodes)
+    shaped = {key for key in touched | {a for a, _ in offered} if nodes[key]["role"] == "shape"}
+    before = controls.leaving(tx, (shaped | {a for a, _ in offered}) & set(stored))
+    if not recording and not _first_teaching(tx, lesson.graph.controls):
+        offered = {ends: edge for ends, edge in offered.items() if ends not in before}
+    after = before | _write_controls(tx, offered, before)
+
+    retired: list[str] = []
+    if recording:
+        _write_recording(tx, recording, clock, firings, [edge.trials for edge in offered.values()])
+        _write_surprises(tx, lesson, recording.id, final)
+        retired = _retire(tx, clock)
+    elif not (touched or links or offered):
+        return None
+
+    fixed = {key for key, row in nodes.items() if row["role"] != "shape"}
+    new_edges = [(link.source, link.target) for link in links] + list(set(after) - set(before))
+    restructured = any(fixed.issuperset(ends) for ends in new_edges) or any(
+        key not in stored or nodes[key] | {"count": stored[key]["count"]} != stored[key]
+        for key in fixed
+    )
+    return Change(_shapes(nodes, shaped, after) | dict.fromkeys(retired), restructured)
+
+
+def _mentioned(lesson: Lesson) -> set[str]:
+    edges: list[Control | Link] = [*lesson.graph.controls, *lesson.graph.links]
+    return {
+        *(node.id for node in lesson.graph.indicators),
+        *(end for edge in edges for end in (edge.source, edge.target)),
+        *(firing.indicator for firing in lesson.firings),
+        *(key for one in lesson.surprises for key in (one.expected, one.spawned) if key),
+        *lesson.revisions,
+    }
+
+
+def _named_nodes(tx: Transaction, lesson: Lesson) -> tuple[Nodes, dict[str, str]]:
+    """The stored nodes that the lesson names, and where those that are aliases lead."""
+    stored: Nodes = {}
+    aliases: dict[str, str] = {}
+    wanted = _mentioned(lesson)
+    while wanted:
+        found = tables.nodes(tx, "Indicator", wanted)
+        stored |= found
+        merged = [key for key, row in found.items() if row["state"] == "merged"]
+        aliases |= {e["source"]: e["target"] for e in tables.leaving(tx, "MERGED_INTO", merged)}
+        wanted = set(aliases.values()) - set(stored)
+    asked = {e.source: e.target for e in lesson.graph.links if e.kind == "MERGED_INTO"}
+    return stored, asked | aliases
+
+
+def _require_known(lesson: Lesson, nodes: Nodes, known: ShapeIndex) -> None:
+    if unknown := _mentioned(lesson) - set(nodes):
+        raise InputError(f"the memory has no indicator {min(unknown)!r}")
+    widths = {node.vector.size for node in lesson.graph.indicators if node.role == "shape"}
+    widths |= {f.vector.size for f in lesson.firings if nodes[f.indicator]["role"] == "shape"}
+    if len((widths | {known.width or 0}) - {0}) > 1:
+        raise InputError("the lesson's shapes were seen through another retina than the memory's")
+
+
+def _duplicates(lesson: Lesson, stored: Nodes, known: ShapeIndex) -> dict[str, str]:
+    new = {
+        node.id: node
+        for node in lesson.graph.indicators
+        if node.role == "shape" and node.state in rows.LIVE and node.id not in stored
+    }
+    sightings: Counter[str] = Counter()
+    for firing in lesson.firings:
+        sightings[firing.indicator] += firing.count
+    return lifecycle.duplicates(list(new.values()), sightings, known)
+
+
+def _resolved(key: str, aliases: Mapping[str, str]) -> str:
+    for _ in range(len(aliases) + 1):
+        if key not in aliases:
+            return key
+        key = aliases[key]
+    raise InputError(f"the lesson would merge {key} into itself")
+
+
+def average(firings: Iterable[Firing]) -> Floats:
+    """The mean glimpse over all sightings; empty if no firing kept one."""
+    seen = [firing for firing in firings if firing.vector.size and firing.count]
+    if not seen:
+        return np.zeros(0, np.float32)
+    vectors = np.array([firing.vector for firing in seen], np.float64)
+    return np.asarray(np.average(vectors, 0, [firing.count for firing in seen]), np.float32)
+
+
+def _pooled_firings(firings: Sequence[Firing], final: Mapping[str, str]) -> dict[str, Firing]:
+    groups: dict[str, list[Firing]] = defaultdict(list)
+    for firing in firings:
+        if firing.count:
+            groups[final[firing.indicator]].append(firing)
+    return {
+        key: Firing(
+            key,
+            int(sum(firing.count for firing in group)),
+            average(group) if len(group) > 1 else group[0].vector,
+        )
+        for key, group in groups.items()
+    }
+
+
+def _aged(
+    nodes: Nodes,
+    stored: Nodes,
+    merged: Mapping[str, str],
+    firings: Mapping[str, Firing],
+    clock: int,
+) -> Nodes:
+    aged = {}
+    for key, row in nodes.items():
+        if key in merged:
+            row = row | {"state": "merged"}
+        if key in firings:
+            row = row | {"count": row["count"] + firings[key].count}
+        appeared = key not in stored and row["state"] in rows.LIVE
+        if row["role"] == "shape" and (appeared or key in firings):
+            row = lifecycle.sighted(row, clock)
+        aged[key] = row
+    return aged
+
+
+def _revised(
+    nodes: Nodes, revisions: Mapping[str, Mapping[str, str]], final: Mapping[str, str], clock: int
+) -> Nodes:
+    nodes = dict(nodes)
+    for named, values in revisions.items():
+        key = named if values.get("state") == "merged" else final[named]
+        row = nodes[key] | dict(values)
+        if row["role"] == "shape" and row["state"] != nodes[key]["state"]:
+            if row["state"] in rows.LIVE and not row["vector"]:
+                raise InputError(f"the shape {key} lost its vector to a forgotten recording")
+            waiting = row["state"] == "provisional"
+            row["retires_at"] = clock + lifecycle.RETIRED_AFTER if waiting else 0
+        nodes[key] = row
+    return nodes
+
+
+def _write_nodes(tx: Transaction, nodes: Nodes, stored: Nodes) -> None:
+    tables.insert(tx, "Indicator", [row for key, row in nodes.items() if key not in stored])
+    # A column at a time, so that a firing does not rewrite the strings that it left alone.
+    for column in ("count", "retires_at", "state", "name", "label"):
+        changed = [nodes[key] for key, row in stored.items() if nodes[key][column] != row[column]]
+        tables.update(tx, "Indicator", changed, [column])
+
+
+def _write_links(
+    tx: Transaction, links: Sequence[Link], final: Mapping[str, str], stored: Nodes
+) -> list[Link]:
+    written = []
+    for kind in rows.LINKS:
+        pairs = {
+            (link.source if kind == "MERGED_INTO" else final[link.source], final[link.target])
+            for link in links
+            if link.kind == kind
+        }
+        existing = tables.leaving(tx, kind, {source for source, _ in pairs if source in stored})
+        pairs -= {(row["source"], row["target"]) for row in existing}
+        if kind == "MERGED_INTO":
+            aliases = {row["source"] for row in existing}
+            pairs = {pair for pair in pairs if pair[0] not in aliases}
+        new = [Link(kind, source, target) for source, target in sorted(pairs) if source != target]
+        tables.insert(tx, kind, [{"source": e.source, "target": e.target} for e in new])
+        written += new
+    return written
+
+
+def _pooled_controls(edges: Sequence[Control], final: Mapping[str, str], nodes: Nodes) -> Controls:
+    pooled: Controls = {}
+    for edge in edges:
+        ends = final[edge.source], final[edge.target]
+        if nodes[ends[0]]["role"] != "shape" or nodes[ends[0]]["state"] == "established":
+            so_far = pooled.get(ends) or replace(edge, trials=Trials(*ends, 0, 0, 0, 0))
+            pooled[ends] = controls.with_trials(so_far, edge.trials)
+    return pooled
+
+
+def _first_teaching(tx: Transaction, edges: Sequence[Control]) -> bool:
+    """Trials are the only part of a teaching lesson that could count twice."""
+    if not edges:
+        return False
+    key = sha256(rows.trials_text(edge.trials for edge in edges)).hexdigest()
+    if tables.nodes(tx, "SaccadeTeaching", [key]):
+        return False
+    tables.insert(tx, "SaccadeTeaching", [{"id": key}])
+    return True
+
+
+def _write_controls(tx: Transaction, offered: Controls, before: Controls) -> Controls:
+    new = {ends: edge for ends, edge in offered.items() if ends not in before}
+    grown = {
+        ends: controls.with_trials(before[ends], edge.trials)
+        for ends, edge in offered.items()
+        if ends in before
+    }
+    controls.recount(tx, grown.values())
+    tables.insert(tx, "CONTROL", [rows.control_row(edge) for edge in new.values()])
+    return new | grown
+
+
+def _write_recording(
+    tx: Transaction,
+    recording: Recording,
+    ordinal: int,
+    firings: Mapping[str, Firing],
+    trials: Sequence[Trials],
+) -> None:
+    key = recording.id
+    tables.insert(tx, "Recording", [rows.recording_row(recording, ordinal)])
+    ledger = {"id": key, "trials": rows.packed_trials(trials), "beats": bytes(recording.beats)}
+    tables.insert(tx, "SaccadeLedger", [ledger])
+    edges = [
+        {"source": source, "target": key, "count": one.count, "vector": rows.packed(one.vector)}
+        for source, one in firings.items()
+    ]
+    tables.insert(tx, "FIRED_IN", edges)
+    counter = [{"id": "learned", "total": ordinal}]
+    if ordinal == 1:
+        tables.insert(tx, "SaccadeCounter", counter)
+    else:
+        tables.update(tx, "SaccadeCounter", counter, ["total"])
+
+
+def _write_surprises(
+    tx: Transaction, lesson: Lesson, recording_id: str, final: Mapping[str, str]
+) -> None:
+    found = lesson.surprises
+    nodes = [
+        {
+            "id": one.id,
+            "bits": float(one.bits),
+            "seconds": float(one.seconds),
+            "lead": one.lead,
+            "story": rows.text(one.story),
+        }
+        for one in found
+    ]
+    tables.insert(tx, "Surprise", nodes)
+    for name, pairs in {
+        "SEEN_IN": [(one.id, recording_id) for one in found],
+        "EXPECTED": [(one.id, final[one.expected]) for one in found if one.expected],
+        "SPAWNED": [(one.id, one.spawned) for one in found if one.spawned],
+    }.items():
+        tables.insert(tx, name, [{"source": source, "target": target} for source, target in pairs])
+
+
+def _retire(tx: Transaction, clock: int) -> list[str]:
+    due = tx.run(
+        "MATCH (i:Indicator) WHERE i.retires_at > 0 AND i.retires_at <= $clock RETURN i.id AS id",
+        clock=clock,
+    )
+    retired = [row | {"state": "retired", "retires_at": 0} for row in due]
+    tables.update(tx, "Indicator", retired, ["state", "retires_at"])
+    return [row["id"] for row in due]
+
+
+def _shapes(nodes: Nodes, ids: Iterable[str], edges: Controls) -> dict[str, Shape | None]:
+    own: dict[str, dict[str, Trials]] = defaultdict(dict)
+    for source, target in sorted(edges):
+        own[source][target] = edges[source, target].trials
+    return {
+        key: Shape(key, row["count"], row["threshold"], rows.unpacked(row["vector"]), own[key])
+        if (row := nodes[key])["state"] in rows.LIVE
+        else None
+        for key in sorted(ids)
+    }

@@ -1,0 +1,242 @@
+"""A memory in a folder: its lock, its LadybugDB file and its recovery after a crash."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any
+
+from saccade import migrations
+from saccade.errors import StoreError
+from saccade.memory import checking, tables
+from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
+from saccade.memory.store import T, Transaction
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+    from saccade.memory.ladybug_database import Database
+
+GRAPH = "graph.lbug"
+LOG = f"{GRAPH}.wal"
+TORN_LOG = "torn.wal"
+"""A copy of a log that could not be replayed to its end."""
+
+SPARE_BYTES = 32 << 20
+"""Free space below which no write starts: a refusal is far cheaper than a failed write."""
+
+_LOCK = "saccade.lock"
+_STAGED = "staged.lbug"
+_VERSION = "version"
+_SEAL = "seal.json"
+
+
+def _database(path: Path | None, room_bytes: int = 0, tolerant: bool = False) -> "Database":
+    from saccade.memory.ladybug_database import Database
+
+    return Database(path, room_bytes, tolerant)
+
+
+def in_memory(fill: Callable[[Transaction], None]) -> "Database":
+    database = _database(None)
+    database.fill(fill)
+    return database
+
+
+class EmbeddedStore:
+    def __init__(self, folder: Path) -> None:
+        self.name = str(folder)
+        self.home = folder
+        self._database: Database | None = None
+        self._lock: BaseFileLock | None = None
+        self._opening = RLock()
+        self._writing = RLock()
+
+    def exists(self) -> bool:
+        with file_errors(f"open the memory {self.name}"):
+            if (self.home / GRAPH).exists():
+                return True
+            if not self.home.exists():
+                return False
+            names = {entry.name for entry in self.home.iterdir()}
+        if "backups" in names and _VERSION in names:
+            raise StoreError(f"{self.home / GRAPH} is missing: import a backup into a new folder")
+        if names and _LOCK not in names:
+            raise StoreError(
+                f"{self.name} is not a memory, and is not empty: choose another folder"
+            )
+        return False
+
+    def _hold(self) -> None:
+        from filelock import FileLock, Timeout
+
+        if self._lock:
+            return
+        with suppress(FileNotFoundError, ValueError):
+            # Kept outside the database as well, since merely opening that may rewrite it.
+            migrations.refuse_newer(int((self.home / _VERSION).read_text()), self.name)
+        lock = FileLock(private_folder(self.home) / _LOCK, mode=0o600, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise StoreError(f"the memory {self.name} is in use by another process") from None
+        self._lock = lock
+        self._clear_staged()
+
+    def _clear_staged(self) -> None:
+        for leftover in self.home.glob(f"{_STAGED}*"):
+            leftover.unlink()
+
+    def _open(self) -> "Database":
+        with self._opening, file_errors(f"open the memory {self.name}"):
+            if self._database and self._database.failed:
+                self._shut()
+            if not self._database:
+                self._hold()
+                self._database = self._recovered()
+            return self._database
+
+    def _size(self) -> int:
+        return sum(path.stat().st_size for path in self.home.glob(f"{GRAPH}*"))
+
+    def _recovered(self) -> "Database":
+        graph, log = self.home / GRAPH, self.home / LOG
+        if not graph.stat().st_size:
+            raise StoreError(f"{graph} is empty: import a backup")
+        try:
+            return _database(graph, self._size())
+        except StoreError:
+            if not log.exists():
+                raise
+        with replacing(self.home / TORN_LOG) as copy, log.open("rb") as torn:
+            shutil.copyfileobj(torn, copy)
+        database = _database(graph, self._size(), tolerant=True)
+        try:
+            # Tolerance would also pass over real damage, so what it recovered has to be sound.
+            current = database.read(tables.head)["version"] == migrations.latest()
+            if current and (faults := database.read(checking.faults)):
+                raise StoreError(
+                    f"the memory {self.name} is damaged ({faults[0]}): import a backup"
+                )
+        except StoreError:
+            database.close()
+            raise
+        return database
+
+    def _shut(self) -> None:
+        database, self._database = self._database, None
+        if database:
+            if not database.failed and (self.home / LOG).exists():
+                # Done here because an error inside LadybugDB's own close ends the process.
+                with suppress(StoreError):
+                    database.checkpoint()
+            database.close()
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        return self._open().read(work)
+
+    def read_steadily(self, work: Callable[[Transaction], T]) -> T:
+        with self._writing:
+            return self.read(work)
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        with self._writing:
+            with self._opening, file_errors(f"write to the memory {self.name}"):
+                if 2 * self._size() > self._open().room_bytes:
+                    self._shut()
+                database = self._open()
+                self._prepare_to_write()
+            return database.write(work)
+
+    def _prepare_to_write(self) -> None:
+        if shutil.disk_usage(self.home).free < SPARE_BYTES:
+            raise StoreError(f"cannot write to the memory {self.name}: its disk is full")
+        if (self.home / _SEAL).exists():
+            (self.home / _SEAL).unlink()
+            sync_folder(self.home)
+
+    def replace(self, fill: Callable[[Transaction], None], over: str | None) -> None:
+        with self._writing, file_errors(f"write to the memory {self.name}"):
+            with self._opening:
+                self._hold()
+            if over is None and self.exists():
+                raise StoreError(f"there is a memory at {self.name} already")
+            self._prepare_to_write()
+            try:
+                self._stage(fill)
+                with self._opening:
+                    self._swap()
+            finally:
+                self._clear_staged()
+
+    def _stage(self, fill: Callable[[Transaction], None]) -> None:
+        from saccade.memory.ladybug_database import MIN_ADDRESS_SPACE_BYTES
+
+        path = self.home / _STAGED
+        for room_bytes in (self._size(), 64 * MIN_ADDRESS_SPACE_BYTES):
+            staged = _database(path, room_bytes)
+            try:
+                staged.fill(fill)
+                break
+            except StoreError:
+                # An export does not say how large it will be once loaded.
+                if 2 * path.stat().st_size < staged.room_bytes or room_bytes > self._size():
+                    raise
+            finally:
+                staged.close()
+            self._clear_staged()
+        path.chmod(0o600)
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+
+    def _swap(self) -> None:
+        self._shut()
+        with replacing(self.home / _VERSION) as file:
+            file.write(b"%d\n" % migrations.latest())
+        # A log left beside the new file would be replayed into it.
+        for sidecar in (*self.home.glob(f"{GRAPH}.*"), *self.home.glob(f"{TORN_LOG}*")):
+            sidecar.unlink()
+        (self.home / _STAGED).replace(self.home / GRAPH)
+        sync_folder(self.home)
+
+    def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
+        self.replace(copy, commit)
+
+    def stream(
+        self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
+    ) -> Generator[Sequence[Any], None, None]:
+        return self._open().stream(cypher, parameters, timeout_s)
+
+    def _fingerprint(self) -> list[int]:
+        graph = (self.home / GRAPH).stat()
+        return [migrations.latest(), graph.st_size, graph.st_mtime_ns]
+
+    def sealed_commit(self) -> str | None:
+        with suppress(OSError, ValueError, TypeError):
+            commit, fingerprint = json.loads((self.home / _SEAL).read_bytes())
+            if fingerprint == self._fingerprint() and not (self.home / LOG).exists():
+                return str(commit)
+        return None
+
+    def close(self) -> None:
+        with self._writing, self._opening:
+            try:
+                if self._database:
+                    self._shut_and_seal(self._database)
+            finally:
+                if self._lock:
+                    self._lock.release()
+                    self._lock = None
+
+    def _shut_and_seal(self, database: "Database") -> None:
+        head = None
+        with suppress(StoreError):
+            head = None if database.failed else database.read(tables.head)
+        self._shut()
+        settled = head and head["version"] == migrations.latest() and not head["forgetting"]
+        if head and settled and not database.failed and not self.sealed_commit():
+            with suppress(OSError), replacing(self.home / _SEAL) as file:
+                file.write(json.dumps([head["commit_id"], self._fingerprint()]).encode())

@@ -1,0 +1,139 @@
+"""Taking one recording back out of the graph."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from saccade.memory import controls, lifecycle, reading, rows, tables
+from saccade.memory.committing import average
+from saccade.memory.graph import ESTABLISHED_AFTER, Firing
+from saccade.memory.store import Transaction
+from saccade.migrations.schema import Row
+
+Nodes = dict[str, Row]
+Sightings = list[tuple[Row, Firing]]
+"""An indicator's firings with their recordings, earliest first."""
+
+
+def forget(tx: Transaction, name_or_id: str) -> dict[str, Any]:
+    recording = reading.find_recording(tx, name_or_id)
+    key = recording["id"]
+    fired = {firing.indicator: firing.count for firing in reading.firings(tx, key)}
+    born = tx.run("MATCH (i:Indicator) WHERE i.source = $id RETURN i.id AS id", id=key)
+    nodes = tables.nodes(tx, "Indicator", [*fired, *(row["id"] for row in born)])
+    surprises = reading.surprise_ids(tx, key)
+    emptied = _subtract_trials(tx, key)
+    tables.delete(tx, "Surprise", surprises)
+    tables.delete(tx, "SaccadeLedger", [key])
+    tables.delete(tx, "Recording", [key])
+
+    own = {name for name, row in nodes.items() if row["source"] == key}
+    shapes = {name for name, row in nodes.items() if row["role"] == "shape"}
+    elsewhere = _sightings(tx, own | shapes)
+    unsupported = {
+        name for name in own if nodes[name]["role"] in ("voter", "question") or not elsewhere[name]
+    }
+    gone = _with_dependants(tx, unsupported)
+    cut = _cut_controls(tx, gone)
+    tables.delete(tx, "Indicator", gone)
+
+    kept = []
+    for name in sorted(set(nodes) - gone):
+        row = nodes[name] | {"count": nodes[name]["count"] - fired.get(name, 0)}
+        if name in shapes:
+            row = _shape_without(tx, row, elsewhere[name], name in own)
+        if name in own:
+            heir = elsewhere[name][0][0]
+            row |= {"source": heir["id"], "subject": row["subject"] and heir["subject"]}
+        kept.append(row)
+    columns = ["count", "state", "retires_at", "source", "subject", "vector", "averaged"]
+    tables.update(tx, "Indicator", kept, columns)
+    return {
+        "recording": key,
+        "name": recording["name"],
+        "removed": {
+            "surprises": len(surprises),
+            "indicators": sorted(gone),
+            "controls": emptied + cut,
+        },
+        "rederived": [row["id"] for row in kept if row["id"] in shapes and row["averaged"]],
+        "remaining": sorted(own - gone - shapes),
+    }
+
+
+def _subtract_trials(tx: Transaction, key: str) -> int:
+    added = rows.unpacked_trials(tables.nodes(tx, "SaccadeLedger", [key])[key]["trials"])
+    stored = controls.leaving(tx, {trials.source for trials in added})
+    left = [
+        controls.with_trials(stored[trials.source, trials.target], trials, sign=-1)
+        for trials in added
+        if (trials.source, trials.target) in stored
+    ]
+    empty = [edge for edge in left if not edge.trials.tried and edge.origin != "taught"]
+    controls.recount(tx, left)
+    controls.delete(tx, empty)
+    return len(empty)
+
+
+def _sightings(tx: Transaction, ids: Iterable[str]) -> dict[str, Sightings]:
+    edges = tables.leaving(tx, "FIRED_IN", ids)
+    recordings = tables.nodes(tx, "Recording", (edge["target"] for edge in edges))
+    found: dict[str, Sightings] = defaultdict(list)
+    for edge in sorted(edges, key=lambda edge: recordings[edge["target"]]["ordinal"]):
+        firing = Firing(edge["source"], edge["count"], rows.unpacked(edge["vector"]))
+        found[edge["source"]].append((recordings[edge["target"]], firing))
+    return found
+
+
+def _with_dependants(tx: Transaction, going: set[str]) -> set[str]:
+    """Add the landmarks left with no voter, the composites that lose a part, and their own."""
+    gone: set[str] = set()
+    while going:
+        gone |= going
+        wholes = {edge["target"] for edge in tables.leaving(tx, "PART_OF", going)}
+        aliases = {edge["source"] for edge in tables.arriving(tx, "MERGED_INTO", going)}
+        members = {edge["source"] for edge in tables.arriving(tx, "VARIANT_OF", going)}
+        families = {edge["target"] for edge in tables.leaving(tx, "VARIANT_OF", going)}
+        variants = tables.arriving(tx, "VARIANT_OF", families - gone)
+        nodes = tables.nodes(tx, "Indicator", members | families | {e["source"] for e in variants})
+        voters = {name for name, row in nodes.items() if row["role"] == "voter"} - gone
+        voted = {edge["target"] for edge in variants if edge["source"] in voters}
+        mute = {name for name in families - voted if nodes[name]["role"] == "landmark"}
+        lost_a_voter = _families_of_voters(tx, going)
+        going = (wholes | aliases | (members & voters) | (mute & lost_a_voter)) - gone
+    return gone
+
+
+def _families_of_voters(tx: Transaction, ids: set[str]) -> set[str]:
+    nodes = tables.nodes(tx, "Indicator", ids)
+    voters = [name for name, row in nodes.items() if row["role"] == "voter"]
+    return {edge["target"] for edge in tables.leaving(tx, "VARIANT_OF", voters)}
+
+
+def _cut_controls(tx: Transaction, gone: set[str]) -> int:
+    """Strike the controls of departing nodes from the ledgers of other recordings."""
+    edges = tables.leaving(tx, "CONTROL", gone) + tables.arriving(tx, "CONTROL", gone)
+    if edges:
+        for page in tables.contents(tx)("SaccadeLedger"):
+            for ledger in page:
+                added = rows.unpacked_trials(ledger["trials"])
+                left = [one for one in added if not {one.source, one.target} & gone]
+                if len(left) < len(added):
+                    row = {"id": ledger["id"], "trials": rows.packed_trials(left)}
+                    tables.update(tx, "SaccadeLedger", [row], ["trials"])
+    return len({(edge["source"], edge["target"]) for edge in edges})
+
+
+def _shape_without(tx: Transaction, shape: Row, sightings: Sightings, was_own: bool) -> Row:
+    # A vector that is an average of firings must shed each of them in turn.
+    if was_own or shape["averaged"]:
+        vector = rows.packed(average(firing for _, firing in sightings))
+        shape = shape | {"vector": vector, "averaged": True}
+    if shape["state"] not in rows.LIVE:
+        return shape
+    if not shape["vector"]:
+        return shape | {"state": "retired", "retires_at": 0}
+    unproven = shape["origin"] == "spawned" and shape["count"] < ESTABLISHED_AFTER
+    if sightings and unproven and not controls.leaving(tx, [shape["id"]]):
+        return lifecycle.sighted(shape | {"state": "provisional"}, sightings[-1][0]["ordinal"])
+    return shape

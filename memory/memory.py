@@ -1,0 +1,329 @@
+"""The memory: one interface over the embedded store and Neo4j."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Self
+
+from platformdirs import user_data_path
+
+from saccade import migrations
+from saccade.errors import InputError, QueryError, StoreError
+from saccade.memory import (
+    backups,
+    cache,
+    checking,
+    committing,
+    forgetting,
+    loading,
+    portable,
+    reading,
+    rows,
+    tables,
+)
+from saccade.memory.cypher import TIMEOUT_S, Answer, plain, reading_statement
+from saccade.memory.embedded import EmbeddedStore, in_memory
+from saccade.memory.files import file_errors
+from saccade.memory.graph import Firing, Graph, Indicator, Lesson, Recording, Surprise
+from saccade.memory.snapshot import Snapshot
+from saccade.memory.store import Store, T, Transaction
+from saccade.memory.validation import require_sound, require_text
+from saccade.memory.working import WorkingCopy
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from saccade.memory.ladybug_database import Database
+
+STARTER = Path(__file__).with_name("starter.saccade")
+_SCHEMES = [f"{name}{tls}" for name in ("neo4j", "bolt") for tls in ("", "+s", "+ssc")]
+
+
+def _store_at(address: str | Path | None) -> Store:
+    data = user_data_path("saccade", appauthor=False)
+    address = address or os.environ.get("SACCADE_MEMORY") or data / "memory"
+    # A Path has folded the two slashes of an address into one.
+    scheme, is_url, rest = str(address).partition(":/")
+    if is_url and scheme.lower() in _SCHEMES:
+        from saccade.memory.neo4j_server import Neo4jStore
+
+        return Neo4jStore(f"{scheme}://{rest.lstrip('/')}", data / "neo4j")
+    if is_url and rest.startswith("/"):
+        raise StoreError("a memory is a folder, or a neo4j:// or bolt:// address")
+    return EmbeddedStore(Path(address).expanduser().absolute())
+
+
+class Memory:
+    """A graph memory in a folder or on a Neo4j server. Threads may share one.
+
+    Until something is written, a memory that does not exist reads as the starter.
+    """
+
+    def __init__(self, address: str | Path | None = None, starter: Path = STARTER) -> None:
+        self._store = _store_at(address)
+        self._starter = starter
+        self._starter_snapshot: Snapshot | None = None
+        self._starter_database: Database | None = None
+        self._working = WorkingCopy(self._store.home)
+        self._ready = False
+        self._lock = RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def address(self) -> str:
+        return self._store.name
+
+    def exists(self) -> bool:
+        return self._ready or self._store.exists()
+
+    def close(self) -> None:
+        """Release the store. Using the memory again reopens it."""
+        with self._lock:
+            try:
+                if self._ready and self._working.unsaved:
+                    with suppress(StoreError):
+                        self._store.read_steadily(self._working.save)
+            finally:
+                self._ready = False
+                self._store.close()
+                if self._starter_database:
+                    self._starter_database.close()
+                    self._starter_database = None
+
+    def create(self, blank: bool = False) -> None:
+        """Make the memory from the starter, or empty."""
+        with self._lock:
+            if self.exists():
+                raise StoreError(f"there is a memory at {self.address} already")
+            contents = rows.graph_contents(Graph()) if blank else portable.read(self._starter)
+            self._store.replace(partial(loading.fill, contents=contents), over=None)
+
+    def snapshot(self) -> Snapshot:
+        with self._lock:
+            sealed = None if self._ready else self._store.sealed_commit()
+            if sealed and (cached := self._working.at(sealed)):
+                return cached
+            if not self._opened():
+                if not self._starter_snapshot:
+                    graph = rows.graph(portable.read(self._starter))
+                    self._starter_snapshot = Snapshot.of(graph, "starter")
+                return self._starter_snapshot
+            cached = self._working.at(self._store.read(tables.head)["commit_id"])
+            return cached or self._store.read_steadily(self._working.snapshot)
+
+    def commit(self, lesson: Lesson) -> bool:
+        """Learn the lesson in one transaction. False if the memory had it already."""
+        require_sound(lesson)
+        commit = loading.new_commit()
+        change = None
+
+        def write(tx: Transaction) -> None:
+            nonlocal change
+            head = tables.head(tx)
+            migrations.refuse_newer(head["version"], self.address)
+            # An attempt whose answer was lost may have gone through.
+            if head["commit_id"] != commit:
+                change = committing.commit(tx, lesson, self._working.shapes(tx))
+                if change:
+                    tables.set_head(tx, commit, head["forgetting"])
+
+        with self._lock:
+            self._writable().write(write)
+            if change:
+                self._working.advance(commit, change)
+            return change is not None
+
+    def has_recording(self, recording_id: str) -> bool:
+        require_text(recording_id)
+        return self._read(lambda tx: reading.has_recording(tx, recording_id))
+
+    def recording(self, name_or_id: str) -> Recording:
+        require_text(name_or_id)
+        return self._read(lambda tx: reading.recording(tx, name_or_id))
+
+    def surprises(self, recording_id: str) -> list[Surprise]:
+        """In the order of their times."""
+        require_text(recording_id)
+        return self._read(lambda tx: reading.surprises(tx, recording_id))
+
+    def firings(self, recording_id: str) -> list[Firing]:
+        require_text(recording_id)
+        return self._read(lambda tx: reading.firings(tx, recording_id))
+
+    def indicators(self, ids: Iterable[str]) -> list[Indicator]:
+        """Those that exist, in the order asked."""
+        wanted = list(ids)
+        require_text(*wanted)
+        return self._read(lambda tx: reading.indicators(tx, wanted))
+
+    def graph(self) -> Graph:
+        """Every indicator, live or not, and the edges among them."""
+        return self._read_steadily(lambda tx: rows.graph(tables.contents(tx)))
+
+    def to_networkx(self) -> "nx.MultiDiGraph":
+        from saccade.memory.network import to_networkx
+
+        return self._read_steadily(lambda tx: to_networkx(tables.contents(tx)))
+
+    def status(self) -> dict[str, Any]:
+        kept = [str(path) for path in backups.listed(self._store.home)]
+        about = {"memory": self.address, "exists": self.exists()}
+        return about | self._read(reading.totals) | {"backups": kept}
+
+    def query(
+        self,
+        cypher: str,
+        parameters: Mapping[str, Any] | None = None,
+        timeout_s: float = TIMEOUT_S,
+    ) -> Answer:
+        """Run one reading Cypher statement."""
+        if not 0 < timeout_s < 1e9:
+            raise QueryError(f"a time limit is a positive number of seconds, not {timeout_s}")
+        statement, values = reading_statement(cypher, parameters or {})
+        source = self._store if self._opened() else self._starter_graph()
+        stream = source.stream(statement, values, timeout_s)
+        return Answer(next(stream), (plain(row) for row in stream))
+
+    def check(self) -> list[str]:
+        """What is wrong with the graph, or else with the snapshot. Empty if all is well."""
+        with self._lock, file_errors(f"check the memory {self.address}"):
+            faults = self._read_steadily(checking.faults)
+            if faults or not self._ready:
+                return faults
+            return self._store.read_steadily(self._working.faults)
+
+    def export(self, path: str | Path) -> None:
+        """Write the portable file, or GraphML if the name ends in `.graphml`."""
+        target = Path(path)
+        if self._store.home.resolve() in target.resolve().parents:
+            raise InputError(f"{target} is inside the memory's own folder: export elsewhere")
+        with file_errors(f"write {target}"):
+            if target.suffix.lower() == ".graphml":
+                from saccade.memory.network import write_graphml
+
+                self._read_steadily(lambda tx: write_graphml(target, tables.contents(tx)))
+            else:
+                version = migrations.latest()
+                self._read_steadily(lambda tx: portable.write(target, tables.contents(tx), version))
+
+    def restore(self, path: str | Path, replace: bool = False) -> None:
+        """Become the memory in an export file. One that is replaced is backed up first."""
+        contents = portable.read(Path(path))
+        with self._lock:
+            over = None
+            if self.exists():
+                if not replace:
+                    raise StoreError(f"there is a memory at {self.address} already")
+                self._opened()
+                # No rotation, which could delete the very backup that is being restored.
+                over = self._back_up(keep=len(backups.listed(self._store.home)) + 1)[1]
+            self._store.replace(partial(loading.fill_checked, contents=contents), over)
+
+    def backup(self, keep: int = backups.KEPT) -> Path:
+        """Export beside the store, and delete all but the newest `keep` backups."""
+        if keep < 1:
+            raise InputError(f"at least one backup must be kept, not {keep}")
+        with self._lock:
+            if not self._opened():
+                raise StoreError(f"there is no memory at {self.address} to back up")
+            return self._back_up(keep)[0]
+
+    def forget(self, name_or_id: str) -> dict[str, Any]:
+        """Remove a recording and all that only it supported, from the store and its backups."""
+        commit = loading.new_commit()
+        report: dict[str, Any] = {}
+
+        def write(tx: Transaction) -> None:
+            head = tables.head(tx)
+            if head["commit_id"] != commit:
+                report.update(forgetting.forget(tx, key))
+                tables.set_head(tx, commit, f"{head['forgetting']}{key}\n")
+
+        require_text(name_or_id)
+        with self._lock:
+            key = self._read(lambda tx: reading.find_recording(tx, name_or_id))["id"]
+            self._writable().write(write)
+            report["removed"]["backups"] = [str(path) for path in self._scrub()]
+            return report
+
+    def _scrub(self) -> list[Path]:
+        """Finish a `forget`. The head names the recording until this has run to its end."""
+        store, home = self._store, self._store.home
+        head = store.read(tables.head)
+        with file_errors(f"finish forgetting in {self.address}"):
+            self._working = WorkingCopy(home)
+            cache.clear(home)
+            ids = head["forgetting"].splitlines()
+            tainted = sorted({path for key in ids for path in backups.holding(home, key)})
+            if tainted:
+                self._back_up(keep=len(backups.listed(home)) + 1)
+            backups.delete(home, tainted)
+
+        def copy(target: Transaction) -> None:
+            store.read(lambda tx: loading.fill(target, tables.contents(tx), head["forgetting"]))
+
+        def finish(tx: Transaction) -> None:
+            if (now := tables.head(tx))["forgetting"] == head["forgetting"]:
+                tables.set_head(tx, now["commit_id"], "")
+
+        store.shred(copy, head["commit_id"])
+        store.write(finish)
+        return tainted
+
+    def _back_up(self, keep: int) -> tuple[Path, str]:
+        home = self._store.home
+        with file_errors(f"back up the memory {self.address}"):
+            return self._store.read_steadily(
+                lambda tx: (backups.take(tx, home, keep), tables.head(tx)["commit_id"])
+            )
+
+    def _opened(self) -> bool:
+        """Open the store, bringing it up to date. False if there is no memory yet."""
+        if self._ready:
+            return True
+        with self._lock:
+            if not self._ready and self._store.exists():
+                head = self._store.read(tables.head)
+                migrations.refuse_newer(head["version"], self.address)
+                if head["version"] < migrations.latest():
+                    path, over = self._back_up(backups.KEPT)
+                    old, pending = portable.read(path), head["forgetting"]
+                    self._store.replace(lambda tx: loading.fill_checked(tx, old, pending), over)
+                if head["forgetting"]:
+                    self._scrub()
+                self._ready = True
+            return self._ready
+
+    def _writable(self) -> Store:
+        if not self._opened():
+            try:
+                self.create()
+            except StoreError:
+                # Another writer may have made it first.
+                if not self._store.exists():
+                    raise
+            self._opened()
+        return self._store
+
+    def _starter_graph(self) -> "Database":
+        with self._lock:
+            if not self._starter_database:
+                contents = portable.read(self._starter)
+                self._starter_database = in_memory(partial(loading.fill, contents=contents))
+            return self._starter_database
+
+    def _read(self, work: Callable[[Transaction], T]) -> T:
+        return (self._store if self._opened() else self._starter_graph()).read(work)
+
+    def _read_steadily(self, work: Callable[[Transaction], T]) -> T:
+        if self._opened():
+            return self._store.read_steadily(work)
+        return self._starter_graph().read(work)

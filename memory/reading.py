@@ -1,0 +1,125 @@
+"""Reading records out of a store."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from saccade import migrations
+from saccade.errors import InputError
+from saccade.memory import rows, tables
+from saccade.memory.graph import Firing, Graph, Indicator, Link, Recording, Surprise
+from saccade.memory.shapes import ShapeIndex
+from saccade.memory.snapshot import Snapshot
+from saccade.memory.store import Transaction
+from saccade.migrations.schema import Row
+
+
+def _where(tx: Transaction, name: str, condition: str, **parameters: Any) -> list[Row]:
+    table = migrations.tables()[name]
+    cypher = f"MATCH {tables.pattern(table)} WHERE {condition} RETURN {tables.returned(table)}"
+    return tx.run(cypher, **parameters)
+
+
+def has_recording(tx: Transaction, key: str) -> bool:
+    return bool(tx.run("MATCH (r:Recording {id: $id}) RETURN r.id AS id", id=key))
+
+
+def find_recording(tx: Transaction, name_or_id: str) -> Row:
+    found = list(tables.nodes(tx, "Recording", [name_or_id]).values())
+    found = found or _where(tx, "Recording", "x.name = $wanted", wanted=name_or_id)
+    if not found:
+        raise InputError(f"the memory has no recording {name_or_id!r}")
+    if len(found) > 1:
+        ids = ", ".join(sorted(row["id"] for row in found))
+        raise InputError(f"{len(found)} recordings are named {name_or_id!r}: give one of {ids}")
+    return found[0]
+
+
+def recording(tx: Transaction, name_or_id: str) -> Recording:
+    row = find_recording(tx, name_or_id)
+    beats = tables.nodes(tx, "SaccadeLedger", [row["id"]])[row["id"]]["beats"]
+    details = json.loads(row["details"])
+    return Recording(
+        row["id"], row["name"], row["subject"], row["seconds"], row["source"], details, beats
+    )
+
+
+def surprise_ids(tx: Transaction, recording_id: str) -> list[str]:
+    return [row["source"] for row in tables.arriving(tx, "SEEN_IN", [recording_id])]
+
+
+def surprises(tx: Transaction, recording_id: str) -> list[Surprise]:
+    ids = surprise_ids(tx, recording_id)
+    expected, spawned = (
+        {row["source"]: row["target"] for row in tables.leaving(tx, name, ids)}
+        for name in ("EXPECTED", "SPAWNED")
+    )
+    found = [
+        Surprise(
+            key,
+            row["bits"],
+            row["seconds"],
+            row["lead"],
+            expected.get(key, ""),
+            spawned.get(key, ""),
+            json.loads(row["story"]),
+        )
+        for key, row in tables.nodes(tx, "Surprise", ids).items()
+    ]
+    return sorted(found, key=lambda surprise: (surprise.seconds, surprise.id))
+
+
+def firings(tx: Transaction, recording_id: str) -> list[Firing]:
+    edges = sorted(tables.arriving(tx, "FIRED_IN", [recording_id]), key=lambda row: row["source"])
+    return [Firing(row["source"], row["count"], rows.unpacked(row["vector"])) for row in edges]
+
+
+def indicators(tx: Transaction, ids: Iterable[str]) -> list[Indicator]:
+    wanted = dict.fromkeys(ids)
+    found = tables.nodes(tx, "Indicator", wanted)
+    return [rows.indicator(found[key]) for key in wanted if key in found]
+
+
+def structure(tx: Transaction) -> Graph:
+    fixed = "a.role <> 'shape' AND b.role <> 'shape'"
+    whole = Graph(
+        [rows.indicator(row) for row in _where(tx, "Indicator", "x.role <> 'shape'")],
+        [rows.control(row) for row in _where(tx, "CONTROL", fixed)],
+        [Link(kind, **row) for kind in rows.LINKS for row in _where(tx, kind, fixed)],
+    )
+    return Snapshot.of(whole).structure
+
+
+def shapes(tx: Transaction) -> ShapeIndex:
+    live = "x.role = 'shape' AND x.state IN ['provisional', 'established']"
+    return ShapeIndex.of(
+        [rows.indicator(row) for row in _where(tx, "Indicator", live)],
+        [rows.control(row) for row in _where(tx, "CONTROL", "a.role = 'shape'")],
+    )
+
+
+def learned(tx: Transaction) -> int:
+    """How many recordings were ever learned: the clock by which provisional shapes retire."""
+    counter = tables.nodes(tx, "SaccadeCounter", ["learned"])
+    return int(counter["learned"]["total"]) if counter else 0
+
+
+def totals(tx: Transaction) -> dict[str, Any]:
+    schema = migrations.tables()
+
+    def by(column: str, condition: str = "true") -> dict[str, int]:
+        cypher = f"MATCH (i:Indicator) WHERE {condition} RETURN i.{column} AS k, count(*) AS n"
+        return dict(sorted((row["k"], row["n"]) for row in tx.run(cypher)))
+
+    seconds = tx.run("MATCH (r:Recording) RETURN sum(r.seconds) AS total")[0]["total"]
+    return {
+        "format": tables.head(tx)["version"],
+        "indicators": tables.size(tx, schema["Indicator"]),
+        "roles": by("role"),
+        "origins": by("origin"),
+        "shapes": by("state", "i.role = 'shape'"),
+        "controls": tables.size(tx, schema["CONTROL"]),
+        "recordings": tables.size(tx, schema["Recording"]),
+        "seconds": round(float(seconds or 0), 3),
+        "surprises": tables.size(tx, schema["Surprise"]),
+    }

@@ -1,0 +1,70 @@
+"""What the memory asks of a graph database."""
+
+import re
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from saccade.migrations.schema import Row, Table
+
+T = TypeVar("T")
+PARAMETER = re.compile(r"\$(\w+)")
+
+
+class Transaction(Protocol):
+    def run(self, cypher: str, **parameters: Any) -> list[Row]: ...
+
+    def batch(self, cypher: str, rows: Sequence[Row]) -> list[Row]:
+        """Run a statement that finds only nodes, by id, with each row as its parameters."""
+
+    def each(self, cypher: str, rows: Sequence[Row]) -> list[Row]:
+        """Like `batch`, for a statement that follows relationships from a node."""
+
+    def load(self, table: Table, pages: Iterable[list[Row]]) -> None:
+        """Fill an empty table."""
+
+
+class Store(Protocol):
+    """Work given to a store may be run again after a transient failure."""
+
+    name: str
+    home: Path
+    """The folder for this store's snapshot cache and backups."""
+
+    def exists(self) -> bool: ...
+
+    def read(self, work: Callable[[Transaction], T]) -> T: ...
+
+    def read_steadily(self, work: Callable[[Transaction], T]) -> T:
+        """Read while no writer commits."""
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        """One transaction, with no other writer at work."""
+
+    def replace(self, fill: Callable[[Transaction], None], over: str | None) -> None:
+        """Swap everything, or nothing, for what `fill` loads into the latest schema.
+
+        `over` is the commit that is to be replaced, or None if there must be no memory yet.
+        """
+
+    def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
+        """Rid the files of deleted data where that is possible; `copy` loads what is to stay."""
+
+    def stream(
+        self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
+    ) -> Generator[Sequence[Any], None, None]:
+        """A user's query: the column names, then each row."""
+
+    def sealed_commit(self) -> str | None:
+        """The latest commit, if that is certain without opening the database."""
+
+    def close(self) -> None: ...
+
+
+def unwound(cypher: str) -> str:
+    """A statement for one row of parameters, turned into one for the list `$rows`."""
+    return "UNWIND $rows AS row " + PARAMETER.sub(r"row.\1", cypher)
+
+
+def first_line(error: object) -> str:
+    return str(error).strip().partition("\n")[0]
