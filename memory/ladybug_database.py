@@ -106,6 +106,7 @@ class Database:
         self.failed = False
         """Set after a write error, past which LadybugDB acknowledges commits and loses them."""
         self._idle: list[ladybug.Connection] = []
+        self._connections: set[ladybug.Connection] = set()
         self._busy = 0
         self._closed = False
         self._calm = Condition()
@@ -122,6 +123,7 @@ class Database:
 
     def _connect(self) -> ladybug.Connection:
         connection = ladybug.Connection(self._database)
+        self._connections.add(connection)
         # Otherwise every distinct statement keeps a piece of the buffer pool.
         _Transaction(connection).run("CALL enable_cached_prepared_statement='NONE'")
         return connection
@@ -223,6 +225,7 @@ class Database:
         finally:
             with suppress(StoreError), self._in_use():
                 connection.close()
+                self._connections.remove(connection)
 
     def close(self) -> None:
         with self._calm:
@@ -231,8 +234,11 @@ class Database:
         if self.failed:
             # Closing after a failed write aborts the process, even from a finaliser at exit.
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
-        else:
-            self._database.close()
+            return
+        # The file stays open, and is written to later, for as long as any connection lives.
+        for connection in self._connections:
+            connection.close()
+        self._database.close()
 
 
 def _plain(value: Any) -> Any:
