@@ -12,9 +12,17 @@ from saccade.errors import InputError
 from saccade.ingest.labels import millivolts_per
 from saccade.ingest.leads import choose_leads, unique_names
 from saccade.ingest.scene import Chunk, Lead, Scene
-from saccade.ingest.source import Source, check_channel_count, check_length, check_rate
+from saccade.ingest.source import (
+    CHUNK_SAMPLES,
+    Block,
+    Source,
+    check_channel_count,
+    check_length,
+    check_rate,
+)
 
 RATE_AGREEMENT = 1e-3  # lets --fs 250 stand for a header's 249.89
+MIN_CHUNK_SAMPLES = CHUNK_SAMPLES // 8  # so that a joined chunk is hardly longer than any other
 MAX_OFFSET_SWINGS = 1000  # past this, an offset leaves float32 under 14 bits for the signal
 
 
@@ -65,7 +73,7 @@ def assemble(
     def chunks() -> Iterator[Chunk]:
         offsets: list[float | None] = [0.0 if scale else None for scale in scales]
         with blaming(label):
-            for block in source.read(chosen):
+            for block in _gathered(source.read(chosen)):
                 offsets = [
                     _offset(values) if offset is None else offset
                     for values, offset in zip(block, offsets, strict=True)
@@ -75,6 +83,26 @@ def assemble(
     scene = Scene(name, leads, chunks, location, source.start)
     check_length(scene.seconds, sum(lead.samples for lead in leads))
     return scene
+
+
+def _gathered(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Joins the short blocks that segments and gaps leave, since each chunk costs a call."""
+    held: list[Block] = []
+    samples = 0
+    for block in blocks:
+        held.append(block)
+        samples += max(map(len, block))
+        if samples >= MIN_CHUNK_SAMPLES:
+            yield _joined(held)
+            held, samples = [], 0
+    if samples:
+        yield _joined(held)
+
+
+def _joined(blocks: Sequence[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
 def _rate(own_hz: float | None, given_hz: float | None, error: float) -> float:

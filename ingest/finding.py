@@ -1,31 +1,160 @@
 """From the paths a user gives to the recordings they stand for."""
 
-from collections.abc import Iterable
+# os.path answers False where pathlib raises, as for a folder that may not be entered.
+# ruff: noqa: PTH100, PTH112, PTH113
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 HEADER = ".hea"
+SIGNAL_FILE = ".dat"
+EDF_SUFFIXES = (".edf", ".bdf", ".rec")
+NPY_SUFFIX = ".npy"
+STANDALONE_SUFFIXES = (*EDF_SUFFIXES, NPY_SUFFIX, ".csv", ".tsv", ".txt")
+HEADER_BYTES = 1 << 22  # holds the names of a hundred thousand segments
+_PAPERWORK = re.compile(
+    r"(readme|licen[sc]e|records|annotators|(sha\d*|md5)sums|changelog|citation)\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class _Owners:
+    """For one folder, the header that each file belongs to."""
+
+    of_signal: dict[str, Path]
+    of_segment: dict[Path, Path]
+
+
+def find_recordings(paths: Iterable[str | Path]) -> list[tuple[str, str]]:
+    """The name and path of each recording, once, in the order given.
+
+    A folder stands for the recordings in it and below it. A path that is missing, or a folder
+    without recordings, stays in the list for `open_scene` to report.
+    """
+    owners = cache(_owners)
+    found: dict[str, str] = {}
+    for given in map(str, paths):
+        if is_address(given):
+            found.setdefault(_address(given), _address(given))
+            continue
+        path = Path(given)
+        record = _header_of(path) or _header_naming(path, owners)
+        inside = list(_walk(path)) if given and not record and os.path.isdir(path) else []
+        for place in [str(file) for file in inside] or [str(record or given)]:
+            found.setdefault(os.path.realpath(place), place)
+    places = list(found.values())
+    listed = {Path(place) for place in places}
+    places = [
+        place
+        for place in places
+        if not place.endswith(HEADER)
+        or is_address(place)
+        or owners(Path(place).parent).of_segment.get(Path(place)) not in listed
+    ]
+    return list(zip(_distinct_names(places), places, strict=True))
 
 
 def is_address(path: str) -> bool:
-    return "://" in path
+    return bool(re.match(r"[a-z][a-z0-9]+://", path))
 
 
-def locate(path: str) -> str:
-    if is_address(path):
-        return path
-    file = Path(path).absolute()
-    for header in (Path(f"{file}{HEADER}"), file.with_suffix(HEADER)):
-        if header.is_file():
-            return str(header)
-    return str(file)
+def locate(given: str) -> str:
+    """The absolute path or address of a recording; for a WFDB record, that of its header."""
+    if is_address(given):
+        return _address(given)
+    path = Path(os.path.abspath(given))
+    return str(_header_of(path) or _header_naming(path, _owners) or path)
 
 
 def stem(location: str) -> str:
     return Path(location).stem
 
 
-def find_recordings(paths: Iterable[str | Path]) -> list[tuple[str, str]]:
-    found: list[str] = []
-    for path in map(str, paths):
-        found += map(str, sorted(Path(path).glob("*.hea"))) if Path(path).is_dir() else [path]
-    return [(stem(place), place) for place in dict.fromkeys(map(locate, found))]
+def _address(given: str) -> str:
+    return given.removesuffix(SIGNAL_FILE).removesuffix(HEADER) + HEADER
+
+
+def _header_of(path: Path) -> Path | None:
+    """The header of a record given by its name, or by a file that shares its stem."""
+    if not os.path.isfile(path):
+        header = Path(f"{path}{HEADER}")
+    elif path.suffix.lower() in STANDALONE_SUFFIXES:
+        return None
+    else:
+        header = path.with_suffix(HEADER)
+    return header if os.path.isfile(header) else None
+
+
+def _header_naming(path: Path, owners: Callable[[Path], _Owners]) -> Path | None:
+    """The header that names a signal file whose stem is not the record's."""
+    if path.suffix.lower() in STANDALONE_SUFFIXES or not os.path.isfile(path):
+        return None
+    return owners(path.parent).of_signal.get(path.name)
+
+
+def _owners(folder: Path) -> _Owners:
+    # Only the first word of each line is needed, and a damaged header must not stop the search.
+    owners = _Owners({}, {})
+    for header in sorted(folder.glob(f"*{HEADER}")):
+        with suppress(OSError), header.open(encoding="utf-8-sig", errors="replace") as stream:
+            record, *named = re.findall(r"(?m)^\s*([^#\s]\S*)", stream.read(HEADER_BYTES)) or [""]
+            if "/" in record:
+                owners.of_segment.update({folder / f"{name}{HEADER}": header for name in named})
+            else:
+                owners.of_signal.update(dict.fromkeys(named, header))
+    return owners
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    for folder, folders, files in os.walk(root):
+        folders[:] = sorted((name for name in folders if not _is_hidden(name)), key=_natural)
+        for name in sorted(files, key=_natural):
+            path = Path(folder, name)
+            if _is_hidden(name):
+                continue
+            if path.suffix == HEADER or (
+                path.suffix.lower() in STANDALONE_SUFFIXES and not _PAPERWORK.match(name)
+            ):
+                yield path
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX"))
+
+
+def _natural(name: str) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", Path(name).stem.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def _distinct_names(places: Sequence[str]) -> list[str]:
+    """Stems; where two are alike in any letter case, with what tells the files apart."""
+    names = [stem(place) for place in places]
+    paths = [Path(place if is_address(place) else os.path.abspath(place)) for place in places]
+    alike = defaultdict(list)
+    for index, name in enumerate(names):
+        alike[name.casefold()].append(index)
+    taken = {name for name, group in alike.items() if len(group) == 1}
+    for group in (group for group in alike.values() if len(group) > 1):
+        shared = _shared_depth([paths[i].parent for i in group])
+        folders = Counter(paths[i].parent for i in group)
+        for index in group:
+            path = paths[index]
+            kind = [path.suffix.lstrip(".")] if folders[path.parent] > 1 else []
+            base = "_".join(filter(None, [*path.parent.parts[max(shared, 1) :], path.stem, *kind]))
+            numbered = chain([base], (f"{base}_{number}" for number in count(2)))
+            names[index] = next(name for name in numbered if name.casefold() not in taken)
+            taken.add(names[index].casefold())
+    return names
+
+
+def _shared_depth(folders: Sequence[Path]) -> int:
+    levels = zip(*(folder.parts for folder in folders), strict=False)
+    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))

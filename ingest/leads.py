@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from saccade.errors import InputError
-from saccade.ingest.labels import is_ecg, is_other, millivolts_per
+from saccade.ingest.labels import is_ecg, is_lead_beside, is_other, millivolts_per
 from saccade.ingest.source import Channel, Source
 
 LISTED = 24  # choices in a message; more no longer read as one line
@@ -27,7 +27,8 @@ def choose_leads(source: Source, wanted: Sequence[str | int]) -> list[int]:
         return list(dict.fromkeys(_index(names, lead) for lead in wanted))
     channels = dict(enumerate(source.channels))
     if named := [i for i, c in channels.items() if is_ecg(c.name, c.unit)]:
-        return named
+        leads = [names[i] for i in named]
+        return [i for i in channels if i in named or is_lead_beside(names[i], leads)]
     possible = [i for i, c in channels.items() if not is_other(c.name, c.unit)]
     if voltages := [i for i in possible if millivolts_per(channels[i].unit)]:
         return voltages

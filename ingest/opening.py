@@ -6,7 +6,16 @@ from pathlib import Path
 from saccade.errors import InputError
 from saccade.ingest.arrays import read_npy
 from saccade.ingest.assembly import assemble, blaming
-from saccade.ingest.finding import HEADER, is_address, locate, stem
+from saccade.ingest.finding import (
+    EDF_SUFFIXES,
+    HEADER,
+    NPY_SUFFIX,
+    STANDALONE_SUFFIXES,
+    find_recordings,
+    is_address,
+    locate,
+    stem,
+)
 from saccade.ingest.scene import Scene
 from saccade.ingest.source import Source
 
@@ -36,12 +45,34 @@ def open_scene(
 def _read(location: str) -> Source:
     # Readers are imported on use, since their libraries take longer to load than most files.
     path = Path(location)
-    if is_address(location) or (path.suffix == HEADER and path.is_file()):
+    if not is_address(location):
+        _check_file(path)
+    elif Path(path.stem).suffix.lower() in STANDALONE_SUFFIXES:
+        raise InputError("only WFDB records are read at an address; download the file first")
+    if path.suffix == HEADER:
         from saccade.ingest.wfdb_records import read_wfdb
 
         return read_wfdb(location.removesuffix(HEADER))
+    if path.suffix.lower() in EDF_SUFFIXES:
+        from saccade.ingest.edf import read_edf
+
+        return read_edf(path)
+    if path.suffix.lower() == NPY_SUFFIX:
+        return read_npy(path)
+    from saccade.ingest.text import read_text
+
+    return read_text(path)
+
+
+def _check_file(path: Path) -> None:
+    if path.is_dir():
+        if find_recordings([path])[0][1] != str(path):
+            raise InputError("is a folder; give one recording in it")
+        kinds = ", ".join((HEADER, *STANDALONE_SUFFIXES))
+        raise InputError(f"the folder holds no recordings ({kinds}); check the path")
     if not path.exists():
         raise InputError("no such file or WFDB record; check the path")
-    if path.suffix.lower() == ".npy":
-        return read_npy(path)
-    raise InputError("not a recording; give a WFDB record or a .npy file")
+    if not path.is_file():
+        raise InputError("is a pipe or a device, which cannot be read twice; save it to a file")
+    if not path.stat().st_size:
+        raise InputError("the file is empty; export the recording again")

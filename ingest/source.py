@@ -17,6 +17,7 @@ MAX_RATE_HZ = 50_000.0  # above sound cards, which home-made amplifiers record t
 MAX_DAYS = 45  # patch monitors are worn for up to 30
 MAX_SAMPLES = 30_000_000_000  # over the chosen leads; 14 days of 12 leads at 2000 Hz fit
 NO_DATE = date(1900, 1, 1)  # stands in where a file gives only the time of day
+CHANGED = "changed while it was being read; wait until it is complete and try again"
 
 Block = Sequence[NDArray[Any]]
 """The next values of each channel that was asked for, in the channel's own unit."""

@@ -1,0 +1,49 @@
+from saccade.ingest import find_recordings
+from tests.ingest.reading import refusal
+
+
+def touch(folder, *files):
+    for file in files:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_text("r 0\n")
+    return [folder / file for file in files]
+
+
+def found(*paths):
+    return [name for name, _ in find_recordings(paths)]
+
+
+def test_a_folder_gives_each_recording_once_in_natural_order(tmp_path):
+    touch(tmp_path, "10.hea", "10.dat", "10.atr", "9.hea", "b.EDF", "a.csv", "day 2/1.npy")
+    touch(tmp_path, "RECORDS", "README.txt", "SHA256SUMS.txt", ".x.csv", ".git/y.csv", "z.pdf")
+    assert found(tmp_path) == ["9", "10", "a", "b", "1"]
+
+
+def test_segments_and_signal_files_belong_to_their_record(data):
+    expected = ["041s", "a103l", "mixedsignals", "plux_ecg_sample", "plux_supine_1min", "s0010_re"]
+    assert found(data / "formats") == expected
+    assert sorted(found(*(data / "formats").iterdir())) == expected
+    assert found(data / "formats/041s01") == ["041s01"]
+
+
+def test_a_glob_of_one_record_is_one_recording(tmp_path):
+    files = touch(tmp_path, "119.atr", "119.dat", "119.hea")
+    assert find_recordings([*files, tmp_path / "119", tmp_path]) == [("119", str(files[2]))]
+
+
+def test_only_shared_stems_are_told_apart(tmp_path):
+    files = touch(tmp_path, "Zoë/ecg.csv", "Al B/ecg.csv", "Al B/ecg.edf", "other.csv")
+    assert found(*files) == ["Zoë_ecg", "Al B_ecg_csv", "Al B_ecg_edf", "other"]
+    assert found(*touch(tmp_path, "a.csv", "a.txt", "a_csv.npy")) == ["a_csv_2", "a_txt", "a_csv"]
+
+
+def test_what_cannot_be_read_stays_in_the_batch(tmp_path):
+    batch = find_recordings([tmp_path / "absent.csv", tmp_path])
+    assert [path for _, path in batch] == [str(tmp_path / "absent.csv"), str(tmp_path)]
+    assert "no such file" in refusal(batch[0][1])
+    assert "holds no recordings" in refusal(batch[1][1])
+
+
+def test_an_address_is_kept_as_one_record():
+    address = "physionet://mitdb/1.0.0/119"
+    assert find_recordings([address, f"{address}.hea"]) == [("119", f"{address}.hea")]
