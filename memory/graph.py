@@ -145,6 +145,16 @@ class Graph:
     controls: Sequence[Control] = ()
     links: Sequence[Link] = ()
 
+    def joined(self, other: "Graph") -> "Graph":
+        """With those of the other's nodes and edges that this graph lacks."""
+        ids = {node.id for node in self.indicators}
+        ends = {(control.source, control.target) for control in self.controls}
+        return Graph(
+            [*self.indicators, *(node for node in other.indicators if node.id not in ids)],
+            [*self.controls, *(c for c in other.controls if (c.source, c.target) not in ends)],
+            list(dict.fromkeys([*self.links, *other.links])),
+        )
+
 
 @dataclass(frozen=True)
 class Lesson:

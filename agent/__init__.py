@@ -1,0 +1,1 @@
+"""The agent: it looks, tests hypotheses, is surprised and learns. It knows nothing of hearts."""

@@ -1,0 +1,62 @@
+"""The timing of each event against those around it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.optics import CYCLE
+
+NEAR = 6
+FAR = 14
+"""Intervals on each side that set the usual interval, and the slow one and the irregularity."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rhythm:
+    """In ticks. An interval that is not known stands at the usual one."""
+
+    before: Floats
+    after: Floats
+    earlier: Floats
+    """The interval before `before`."""
+    usual: Floats
+    slow: Floats
+    irregularity: Floats
+    """The median relative change between intervals, at the lag that makes it least."""
+    timed: Flags
+    """Whether `before` is known."""
+
+    def take(self, rows: Flags | Ints) -> "Rhythm":
+        return Rhythm(*(field[rows] for field in vars(self).values()))
+
+
+def rhythm_of(ticks: Doubles, broken: Flags) -> Rhythm:
+    """`broken` says which intervals between the events span an unreadable stretch."""
+    timed = np.concatenate([[False], ~broken, [False]])[: len(ticks) + 1]
+    known = np.diff(ticks)[~broken].astype(np.float32)
+    if not len(known):
+        known = np.array([CYCLE], np.float32)
+    nearest = (np.cumsum(timed) - 1).clip(0)
+    # Means of pairs, so that a short interval and the long one that makes up for it cancel.
+    pairs = (known + known[(np.arange(len(known)) + 1).clip(max=len(known) - 1)]) / 2
+    usual = _running_quantile(pairs, NEAR, 0.5)[nearest]
+    slow = _running_quantile(known, FAR, 0.8)[nearest]
+    # A pattern such as bigeminy repeats at some short lag; true irregularity repeats at none.
+    changes = [np.abs(np.log(known / np.roll(known, lag))) for lag in (1, 2, 3)]
+    irregularity = _running_quantile(np.array(changes), FAR, 0.5).min(axis=0)[nearest]
+    intervals = np.where(timed, known[nearest], usual)
+    earlier = np.concatenate([usual[:1], intervals[:-1]])
+    fields = intervals[:-1], intervals[1:], earlier[:-1], usual[:-1], slow[:-1], irregularity[:-1]
+    return Rhythm(*fields, timed[:-1])
+
+
+def _running_quantile(values: Floats, reach: int, share: float) -> Floats:
+    """Along the last axis. Near the ends, the nearest full window stands in."""
+    count = values.shape[-1]
+    size = min(2 * reach + 1, count)
+    shape = (*values.shape[:-1], count - size + 1, size)
+    windows = as_strided(values, shape, (*values.strides, values.strides[-1]), writeable=False)
+    quantiles = np.sort(windows)[..., int(share * size)]
+    return quantiles[..., (np.arange(count) - reach).clip(0, count - size)]

@@ -1,0 +1,200 @@
+"""Finding the root indicator in each lead alone (the paper's initial indicator, IV-F).
+
+Salience proposes where to look. The root's prototypes say what is there and centre it; the
+prototypes of its context then weigh that against the shapes and the rhythm around it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
+from saccade.agent.outline import outliner_of
+from saccade.agent.retina import retina_of
+from saccade.agent.trace import BORDER, TILE, Trace, Window
+from saccade.agent.vote import vote
+from saccade.memory.plan import Step
+
+SALIENCE_TICKS = 16
+STRIDE = 4
+CAPTURE_TICKS = 16
+"""A root's prototypes answer for a target this near the gaze."""
+HOPELESS = -5.0
+"""Log odds below which a candidate gets no second look."""
+NEIGHBOURS = 10
+"""Candidates on each side that make up a context."""
+CONTEXT = (
+    *("evidence", "salience", "likeness", "best likeness", "relative size", "doubt around"),
+    *("activity before", "activity after", "activity around", "usual interval", "unevenness"),
+    *("interval before", "interval after", "both intervals", "off the beat"),
+    *("evidence before", "evidence after"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """Candidates, in the order of their places."""
+
+    places: Ints
+    evidence: Floats
+
+
+def propose(window: Window, floor: float) -> tuple[Ints, Floats]:
+    """Places where the trace moves more than anywhere nearby, and by how much."""
+    trace = window.trace
+    return _salient(trace.sums, trace.gains, window.blind.reshape(-1), trace.width, floor)
+
+
+def salience(trace: Trace, places: Ints) -> Floats:
+    half = SALIENCE_TICKS // 2
+    travel = trace.sums[places + half, 1] - trace.sums[places - half, 1]
+    return (travel / trace.gain(places)).astype(np.float32)
+
+
+def sight(root: Step, trace: Trace, proposals: Ints) -> Sightings:
+    retina = retina_of(root.family)
+    votes = vote(root.bank, retina.glimpse(trace, proposals))
+    hopeful = votes.evidence > HOPELESS
+    places = _shifted(proposals[hopeful], votes.shift[hopeful])
+    evidence = votes.evidence[hopeful]
+    if (far := np.abs(votes.shift[hopeful]) > 2.5).any():
+        again = vote(root.bank, retina.glimpse(trace, places[far]))
+        places[far], evidence[far] = _shifted(places[far], again.shift), again.evidence
+    order = np.argsort(places, kind="stable")
+    kept = order[strongest(places[order], evidence[order], CAPTURE_TICKS)]
+    return Sightings(places[kept], evidence[kept])
+
+
+def judge(root: Step, trace: Trace, sightings: Sightings) -> Sightings:
+    if root.context is None:
+        return sightings
+    verdict = vote(root.context, context_glimpses(root, trace, sightings))
+    return Sightings(sightings.places, verdict.evidence)
+
+
+def context_glimpses(root: Step, trace: Trace, sightings: Sightings) -> Floats:
+    """One row a candidate, with the columns that CONTEXT names and a final 1."""
+    places = sightings.places
+    outlines = outliner_of(root.family).outline(trace, places)
+    glimpses = np.ones((len(places), len(CONTEXT) + 1), np.float32)
+    glimpses[:, 0] = sightings.evidence.clip(-8, 10)
+    glimpses[:, 1] = np.log(salience(trace, places) + 0.01)
+    _context(trace.sums, trace.gains, trace.width, places, outlines, glimpses)
+    return glimpses
+
+
+def _shifted(places: Ints, shifts: Floats) -> Ints:
+    return places + np.rint(shifts.clip(-CAPTURE_TICKS, CAPTURE_TICKS)).astype(np.int64)
+
+
+@compiled
+def strongest(places: Ints, evidence: Floats, reach: int) -> Flags:
+    """Which sorted places stand when each, strongest first, silences those within its reach."""
+    kept, silenced = np.zeros(len(places), np.bool_), np.zeros(len(places), np.bool_)
+    start = 0
+    while start < len(places):
+        stop = start + 1
+        while stop < len(places) and places[stop] - places[stop - 1] <= reach:
+            stop += 1
+        while True:
+            best = -1
+            for i in range(start, stop):
+                if not silenced[i] and (best < 0 or evidence[i] > evidence[best]):
+                    best = i
+            if best < 0:
+                break
+            kept[best] = True
+            for i in range(start, stop):
+                silenced[i] |= abs(places[i] - places[best]) <= reach
+        start = stop
+    return kept
+
+
+@compiled
+def _salient(
+    sums: Doubles, gains: Floats, blind: Flags, width: int, floor: float
+) -> tuple[Ints, Floats]:
+    points, half, near = width // STRIDE, SALIENCE_TICKS // 2, 3
+    places = np.empty(len(blind) // (STRIDE * near) + 1, np.int64)
+    heights, travel = np.empty(len(places), np.float32), np.zeros(points, np.float32)
+    rival = np.zeros(points, np.float32)
+    first, last, count = BORDER // STRIDE, points - BORDER // STRIDE, 0
+    for row in range(0, len(blind), width):
+        for point in range(first - near, last + near):
+            place = np.uint64(row + point * STRIDE)
+            travel[point] = sums[place + np.uint64(half), 1] - sums[place - np.uint64(half), 1]
+        for point in range(np.uint64(first), np.uint64(last)):
+            at = np.uint64(point - near)
+            before = max(travel[at], travel[at + np.uint64(1)], travel[at + np.uint64(2)])
+            after = max(
+                travel[at + np.uint64(4)], travel[at + np.uint64(5)], travel[at + np.uint64(6)]
+            )
+            rival[point] = max(before * np.float32(1.00001), after)
+        for point in range(first, last):
+            if travel[point] >= rival[point]:
+                gaze = row + point * STRIDE
+                height = travel[point] / gains[gaze // TILE]
+                if height > floor and not blind[gaze]:
+                    places[count], heights[count] = gaze, height
+                    count += 1
+    return places[:count], heights[:count]
+
+
+@compiled
+def _context(
+    sums: Doubles, gains: Floats, width: int, places: Ints, outlines: Floats, out: Floats
+) -> None:
+    count, cells = len(places), outlines.shape[1] - 1
+    belief = 1 / (1 + np.exp(-out[:, 0]))
+    intervals = np.empty(2 * NEIGHBOURS + 1)
+    for i in range(count):
+        place, row = places[i], out[i]
+        first, last = max(i - NEIGHBOURS, 0), min(i + NEIGHBOURS, count - 1)
+        while places[first] // width != place // width:
+            first += 1
+        while places[last] // width != place // width:
+            last -= 1
+
+        weight, like, size, doubt, best, second = 0.1, 0.0, 0.0, 0.0, 0.0, 0.0
+        before, after, latest, known = -1, -1, -1, 0
+        for j in range(first, last + 1):
+            if j != i:
+                likeness = np.float32(0)
+                for cell in range(cells):
+                    likeness += outlines[i, cell] * outlines[j, cell]
+                weight += belief[j]
+                like += belief[j] * likeness
+                size += belief[j] * (outlines[i, cells] - outlines[j, cells])
+                doubt += belief[j] * (1 - belief[j])
+                score = likeness * min(1.0, 0.5 + belief[j])
+                best, second = max(best, score), max(second, min(best, score))
+                if out[j, 0] > min(max(row[0] - 2, -1.0), 2.0):  # a rival worth timing it against
+                    if j < i:
+                        before = j
+                    elif after < 0:
+                        after = j
+            if belief[j] > 0.7:
+                if latest >= 0:
+                    slot = known  # insertion sort
+                    while slot > 0 and intervals[slot - 1] > places[j] - latest:
+                        intervals[slot] = intervals[slot - 1]
+                        slot -= 1
+                    intervals[slot] = places[j] - latest
+                    known += 1
+                latest = places[j]
+        usual = intervals[known // 2] if known else 200.0
+        uneven = (intervals[3 * known // 4] - intervals[known // 4]) / usual if known > 2 else 0.5
+        since = min(place - places[before], 3 * usual) / usual if before >= 0 else 1.0
+        until = min(places[after] - place, 3 * usual) / usual if after >= 0 else 1.0
+
+        scale = 1 / gains[place // TILE]
+        row[2], row[3] = like / weight, -np.log(1.01 - (best + second) / 2)
+        row[4], row[5] = size / weight, np.sqrt(doubt / weight)
+        row[6] = np.log(0.1 + (sums[place - 18, 1] - sums[place - 70, 1]) * scale)
+        row[7] = np.log(0.1 + (sums[place + 70, 1] - sums[place + 18, 1]) * scale)
+        row[8] = np.log(0.1 + (sums[place + 400, 1] - sums[place - 400, 1]) * scale * usual / 800)
+        row[9], row[10] = np.log(usual / 200), np.sqrt(min(uneven, 1.0))
+        row[11], row[12], row[13] = np.log(since), np.log(until), np.log((since + until) / 2)
+        row[14] = np.sqrt(min(abs(row[11]), abs(row[12])))
+        row[15] = out[before, 0] if before >= 0 else 0.0
+        row[16] = out[after, 0] if after >= 0 else 0.0

@@ -1,0 +1,168 @@
+"""`teach --annotations`: landmarks, controls, classes and common shapes from marked recordings."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from saccade.agent.arrays import Floats
+from saccade.agent.comparison import COMPARISON
+from saccade.agent.labels import squared_distances
+from saccade.agent.optics import Optics, optics_for, optics_of
+from saccade.agent.outline import outliner_of
+from saccade.agent.teaching import examples
+from saccade.agent.teaching.course import (
+    Course,
+    Effort,
+    parts_of,
+    teach_contexts,
+    teach_landmarks,
+    teach_root,
+)
+from saccade.agent.teaching.excerpts import Excerpt, excerpts_of, fine_leads
+from saccade.agent.teaching.fit import Examples, Recipe
+from saccade.agent.teaching.variation import Variation, vary
+from saccade.errors import InputError
+from saccade.ingest.marks import Landmark, Marks
+from saccade.ingest.scene import Scene
+from saccade.memory.graph import Graph, Indicator, Lesson, Link, content_id
+from saccade.memory.plan import plan_of
+from saccade.memory.snapshot import Snapshot
+
+FEW_RECORDINGS = 30
+"""Fewer recordings than this are varied more boldly."""
+COMMON_IN = 6
+"""A shape is kept when this many recordings show it, so that it is an average and no one's own."""
+MOST_OF_A_CLASS = 400
+"""A recording's events of one class count as at most this many, so that no one person sets it."""
+CLASS_EVENTS = 400_000
+
+
+def teach_annotated(
+    snapshot: Snapshot,
+    marked: Sequence[tuple[Scene, Sequence[Marks | None]]],
+    noise: Sequence[Scene] = (),
+    noise_seconds: float | None = None,
+    report: Callable[[str], None] = lambda stage: None,
+    effort: Effort | None = None,
+) -> Lesson:
+    optics = _optics(snapshot, [each for _, leads in marked for each in leads if each])
+    excerpts = [
+        part for scene, leads in marked for part in excerpts_of(scene, leads, optics.rate_hz)
+    ]
+    if not excerpts:
+        raise InputError("nothing to teach: no lead has a signal and at least two marked events")
+    kept = None if noise_seconds is None else int(2 * optics.rate_hz * noise_seconds)
+    sounds = [lead[:kept] for scene in noise for lead in fine_leads(scene, optics.rate_hz)]
+    parts = parts_of(excerpts)
+    delineated = [part for part in parts if part.delineated]
+    landmarks = _shown(delineated)
+    few = len({excerpt.recording for excerpt in delineated or parts}) < FEW_RECORDINGS
+    variation = Variation(sounds, _absence(delineated, landmarks), boldness=1.4 if few else 1)
+    course = Course(snapshot.structure, optics, variation, effort or Effort(), report=report)
+
+    teach_root(course, parts)
+    if landmarks:
+        teach_landmarks(course, delineated, landmarks)
+        teach_contexts(course, delineated, landmarks)
+        _teach_shapes(course, delineated, snapshot)
+    _teach_classes(course, [excerpt for excerpt in excerpts if len(excerpt.classes)])
+    return Lesson(course.taught)
+
+
+def _optics(snapshot: Snapshot, marks: Sequence[Marks]) -> Optics:
+    root = plan_of(snapshot.structure).root
+    if root is None:
+        intervals = [np.diff(each.seconds[each.landmarks[0].name]) for each in marks]
+        joined = np.concatenate([np.zeros(0), *intervals])
+        return optics_for(float(np.median(joined)) if len(joined) else 1.0)
+    if marks and marks[0].landmarks[0].name not in (root.name, root.id):
+        raise InputError(
+            f"this memory is rooted in {root.name}, but the annotations mark "
+            f"{marks[0].landmarks[0].name}; teach them to a blank memory"
+        )
+    return optics_of(root)
+
+
+def _shown(excerpts: Sequence[Excerpt]) -> list[Landmark]:
+    """The landmarks beyond the root that were marked often enough to teach."""
+    return [
+        landmark
+        for landmark in (excerpts[0].landmarks[1:] if excerpts else ())
+        if sum(np.isfinite(excerpt.ticks[landmark.name]).sum() for excerpt in excerpts) >= 3
+    ]
+
+
+def _absence(excerpts: Sequence[Excerpt], landmarks: Sequence[Landmark]) -> dict[str, float]:
+    """What the teacher often left out is wiped from more copies."""
+    shares = {
+        landmark.name: np.mean([np.isnan(each.ticks[landmark.name]).all() for each in excerpts])
+        for landmark in landmarks
+    }
+    return {name: 0.02 + 0.5 * float(share) for name, share in shares.items()}
+
+
+def _teach_classes(course: Course, excerpts: Sequence[Excerpt]) -> None:
+    plan = course.plan
+    names = sorted({str(name) for excerpt in excerpts for name in excerpt.classes})
+    if plan.classes is not None:
+        names = list(plan.classes.owner.settings["classes"])
+    if len(names) < 2 or not excerpts:
+        return
+    parts = []
+    for copy, found in course.walks(_class_copies(course, excerpts)):
+        events, rows = examples.matched(copy, found)
+        classes = copy.classes[events]
+        counts = Counter(classes.tolist())
+        # The commonest class is allowed more, as it will be in the recordings to come.
+        most = {name: MOST_OF_A_CLASS for name in counts} | {
+            n: 4 * MOST_OF_A_CLASS for n, _ in counts.most_common(1)
+        }
+        weight = np.array([min(1, most[name] / counts[name]) for name in classes.tolist()])
+        targets = classes[:, None] == np.array(names)
+        weights = np.broadcast_to(weight[:, None], targets.shape)
+        parts.append(Examples(found.comparison.glimpses[rows], targets, weights))
+    root = plan.steps[0].family
+    settings = {"classes": names, "inputs": COMPARISON}
+    owner = course.composite(
+        f"{root.id}+class", f"class of {root.name}", "classes", [root.id], settings
+    )
+    if parts:
+        course.fit(owner, parts, Recipe(6, (True,) * len(names), epochs=4, decay=1))
+
+
+def _class_copies(course: Course, excerpts: Sequence[Excerpt]) -> Iterator[Excerpt]:
+    """Whole excerpts, since a class is judged against the rest of its recording."""
+    events = sum(len(excerpt.roots) for excerpt in excerpts)
+    variation = replace(course.variation, loudness=2)
+    for turn in range(int(np.clip(CLASS_EVENTS * course.effort.events / 1e5 / events, 1, 8))):
+        for excerpt in excerpts:
+            yield vary(excerpt, variation, course.random) if turn else excerpt
+
+
+def _teach_shapes(course: Course, excerpts: Sequence[Excerpt], snapshot: Snapshot) -> None:
+    """The shapes that many recordings share, so that an ordinary event is no news."""
+    root = course.plan.steps[0].family
+    outliner = outliner_of(root)
+    owners = np.array([excerpt.recording for excerpt in excerpts])
+    outlines = np.array([_typical_outline(course, excerpt, root) for excerpt in excerpts])
+    near = squared_distances(outlines, outlines) < (0.7 * outliner.threshold) ** 2
+    while near.any():
+        members = near[near.sum(axis=1).argmax()].copy()
+        near[members], near[:, members] = False, False
+        vector = outlines[members].mean(axis=0)
+        if len(set(owners[members])) >= COMMON_IN and not snapshot.shapes.recall(vector[None]):
+            count = sum(len(excerpts[i].roots) for i in np.flatnonzero(members))
+            shape = Indicator(
+                *(content_id("shape", vector), root.name, "prototype", "taught", "shape", count),
+                threshold=outliner.threshold,
+                vector=vector,
+            )
+            course.add(Graph([shape], links=[Link("VARIANT_OF", shape.id, root.id)]))
+
+
+def _typical_outline(course: Course, excerpt: Excerpt, root: Indicator) -> Floats:
+    window = excerpt.window(course.optics)
+    places = np.rint(excerpt.roots - window.origin).astype(np.int64)
+    return np.median(outliner_of(root).outline(window.trace, places), axis=0)  # type: ignore[no-any-return]

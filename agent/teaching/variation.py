@@ -1,0 +1,221 @@
+"""Varied copies of an excerpt, so that prototypes learn what may change and what may not."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from saccade.agent.arrays import Doubles, Floats
+from saccade.agent.optics import CYCLE
+from saccade.agent.teaching.excerpts import FINE, Excerpt
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    noise: Sequence[Floats] = ()
+    """Recorded noise, at FINE samples a tick."""
+    absence: Mapping[str, float] = field(default_factory=dict)
+    """For each searched landmark, the share of copies from which it is wiped."""
+    loudness: float = 1.0
+    """Of the added noise. At 1, small waves stay visible in most copies."""
+    boldness: float = 1.0
+    """Of the changes of shape. A few examples must stand for more than many need to."""
+
+
+def vary(excerpt: Excerpt, variation: Variation, random: Generator) -> Excerpt:
+    values = excerpt.values.astype(np.float64)
+    size = _size(values)
+    ticks = {name: marks.copy() for name, marks in excerpt.ticks.items()}
+    wiped = _reshape_waves(values, ticks, excerpt, variation, random)
+    restless = wiped and random.random() < 0.6
+    excerpt = _warp(replace(excerpt, ticks=ticks), values, restless, variation.boldness, random)
+    values = _filter(excerpt.values.astype(np.float64), variation.boldness, random)
+    if restless:
+        period = FINE * CYCLE / random.uniform(3, 7)
+        values += size * random.uniform(0.005, 0.04) * _band(len(values), period, 0.15, random)
+    if random.random() < 0.06:
+        _add_spikes(values, excerpt.roots, size, random)
+    values += size * variation.loudness * _noise(len(values), variation.noise, random)
+    if random.random() < 0.03:
+        values[random.integers(len(values)) :] *= np.exp(random.normal(0, 1.2))
+    return replace(excerpt, values=(random.choice([1, 1, 1, -1, -1]) * values).astype(np.float32))
+
+
+def drop_events(excerpt: Excerpt, random: Generator) -> Excerpt:
+    """Wipe a run of roots and all that follows each, leaving what led up to them."""
+    roots, values = excerpt.roots, excerpt.values.copy()
+    if len(roots) < 4:
+        return excerpt
+    first = random.integers(1, len(roots) - 2)
+    gone = np.arange(first, min(first + random.integers(1, 6), len(roots) - 1))
+    table = np.array(list(excerpt.ticks.values()))
+    for event in gone:
+        _scale_wave(values, roots[event] - 18, np.nanmax(table[:, event]) + 8, 0)
+    ticks = {name: np.delete(marks, gone) for name, marks in excerpt.ticks.items()}
+    return replace(excerpt, values=values, ticks=ticks)
+
+
+def background(length: int, noise: Sequence[Floats], random: Generator) -> Floats:
+    """A stretch with no events: recorded noise, coloured noise, or a smooth repeating wave."""
+    count, kind = FINE * length, random.random()
+    if noise and kind < 0.55:
+        return _recorded(count, noise, random).astype(np.float32)
+    period = FINE * np.exp(random.uniform(np.log(8), np.log(4 * CYCLE)))
+    if kind < 0.75:
+        values = _band(count, period / 4, random.uniform(0.2, 2), random)
+    else:
+        phase = np.cumsum(1 + random.uniform(0, 0.1) * _band(count, 6 * period, 1, random)) / period
+        orders, falloff = np.arange(1, 7), random.uniform(0, 0.6)
+        lags = random.uniform(0, 1, 6) if random.random() < 0.5 else orders * random.uniform(0, 0.1)
+        values = np.sin(2 * np.pi * (phase[:, None] * orders - lags)) @ falloff ** (orders - 1)
+    return (values + 0.2 * _noise(count, (), random)).astype(np.float32)
+
+
+def _size(values: Doubles) -> float:
+    """The typical height of an event."""
+    cycles = values[: len(values) // (2 * FINE * CYCLE) * 2 * FINE * CYCLE].reshape(
+        -1, 2 * FINE * CYCLE
+    )
+    return float(np.median(np.ptp(cycles, axis=1)) if len(cycles) else np.ptp(values))
+
+
+def _extent(excerpt: Excerpt, name: str) -> tuple[Doubles, Doubles]:
+    """The first and last tick of a landmark and those attached to it, in each event."""
+    attached = [
+        each.name for each in excerpt.landmarks if each.parent == name and not each.searched
+    ]
+    marks = np.array([excerpt.ticks[each] for each in (name, *attached)])
+    reach = 0 if attached else excerpt.widths.get(name, 12)
+    return marks.min(axis=0) - reach, marks.max(axis=0) + reach
+
+
+def _reshape_waves(
+    values: Doubles,
+    ticks: dict[str, Doubles],
+    excerpt: Excerpt,
+    variation: Variation,
+    random: Generator,
+) -> bool:
+    """Scale, flip or wipe each searched wave, in place. True if one was wiped from every event."""
+    wiped_all = False
+    for landmark in excerpt.landmarks:
+        if not landmark.searched:
+            continue
+        starts, stops = _extent(excerpt, landmark.name)
+        factor = np.exp(random.normal(0, 0.35 * variation.boldness)) * (
+            -1 if random.random() < 0.08 else 1
+        )
+        absence = variation.absence.get(landmark.name, 0)
+        wiped = random.random(len(starts)) < (0.3 if random.random() < absence + 0.05 else 0)
+        if random.random() < absence:
+            wiped[:], wiped_all = True, True
+        for event in np.flatnonzero(~np.isnan(starts)):
+            _scale_wave(values, starts[event] - 2, stops[event] + 2, 0 if wiped[event] else factor)
+        for other in excerpt.landmarks:
+            if landmark.name in (other.name, other.parent):
+                ticks[other.name][wiped] = np.nan
+    return wiped_all
+
+
+def _scale_wave(values: Doubles | Floats, start: float, stop: float, factor: float) -> None:
+    wave = values[max(int(start * FINE), 0) : max(int(stop * FINE) + 1, 0)]
+    if len(wave) > 6:
+        chord = np.linspace(wave[:3].mean(), wave[-3:].mean(), len(wave))
+        wave[:] = chord + factor * (wave - chord)
+
+
+def _warp(
+    excerpt: Excerpt, values: Doubles, restless: bool, boldness: float, random: Generator
+) -> Excerpt:
+    """Stretch each wave, and each rest between waves, by its own factor."""
+    waves = [each.name for each in excerpt.landmarks if each.parent is None or each.searched]
+    bounds = np.array([edge for name in waves for edge in _extent(excerpt, name)])
+    kinds = np.broadcast_to(np.arange(len(bounds))[:, None], bounds.shape)
+    events = np.broadcast_to(np.arange(bounds.shape[1]), bounds.shape)
+    known = (bounds > 0) & (bounds < excerpt.length)
+    order = np.argsort(bounds[known])
+    knots = np.concatenate([[0], bounds[known][order], [excerpt.length]])
+    kinds, events = kinds[known][order], events[known][order]
+
+    spread = np.tile([0.13, 0.3], len(waves)) * boldness * (1 if len(waves) > 1 else 0.5)
+    factors = np.exp(random.normal(0, spread))
+    if random.random() < 0.12:  # a fast rhythm shortens all but the root
+        factors[1:] *= np.where(np.arange(1, len(factors)) % 2, 0.5, 0.85) * random.uniform(0.5, 1)
+    stretch = np.concatenate([[1], factors[kinds]]) * np.exp(random.normal(0, 0.06))
+    lengths = np.diff(knots) * stretch
+    between = np.flatnonzero(np.diff(events, append=-1)) + 1
+    if len(waves) > 1 and (restless or random.random() < 0.1):
+        lengths[between] *= np.exp(random.normal(-0.1, 0.6 if restless else 0.3, len(between)))
+    if len(waves) > 1 and random.random() < 0.15:  # a long or lengthening wait for the root
+        waits = np.setdiff1d(np.flatnonzero(kinds[1:] == 0) + 1, between)
+        lengths[waits] += random.uniform(0, 40) * random.random(len(waits)) ** random.choice(
+            [0, 0, 1]
+        )
+    moved = np.concatenate([[0], np.cumsum(lengths)])
+    source = np.interp(np.arange(int(moved[-1] * FINE)) / FINE, moved, knots) * FINE
+    first, last = np.interp(excerpt.marked, knots, moved)
+    return replace(
+        excerpt,
+        values=np.interp(source, np.arange(len(values)), values).astype(np.float32),
+        ticks={name: np.interp(marks, knots, moved) for name, marks in excerpt.ticks.items()},
+        marked=(first, last),
+    )
+
+
+def _filter(values: Doubles, boldness: float, random: Generator) -> Doubles:
+    """As another device might: smoother, or with the shape skewed by its own slope."""
+    if random.random() < 0.15:
+        kernel = np.hanning(2 * random.integers(3, 9) + 1)
+        values = np.convolve(
+            np.pad(values, len(kernel) // 2, "edge"), kernel / kernel.sum(), "valid"
+        )
+    if boldness > 1:
+        for delay in random.integers(3 * FINE, 10 * FINE, 2) * np.array([1, -1]):
+            values = values + random.normal(0, 0.25 * (boldness - 1)) * np.roll(values, delay)
+    return values
+
+
+def _add_spikes(values: Doubles, roots: Doubles, size: float, random: Generator) -> None:
+    """A stimulus, a sample or two wide, at a steady distance ahead of each root."""
+    at = ((roots - random.choice([random.uniform(8, 22), random.uniform(40, 60)])) * FINE).astype(
+        int
+    )
+    at = at[(at >= 0) & (at < len(values) - 1)]
+    height = size * random.normal(0, 2.5)
+    values[at] += height
+    values[at + 1] += height * random.uniform(-0.5, 1)
+
+
+def _noise(count: int, recorded: Sequence[Floats], random: Generator) -> Doubles:
+    levels = np.array([0.015, 0.006, 0.1, 0.05]) * random.random(4) ** np.array([3, 3, 2, 4])
+    noise = levels[0] * random.normal(size=count)
+    noise += _band(count, np.array([60.0, 900.0]) * FINE / 2, 0.8, random, levels[1:3])
+    return noise + levels[3] * _recorded(count, recorded, random) if recorded else noise
+
+
+def _recorded(count: int, noise: Sequence[Floats], random: Generator) -> Doubles:
+    source = noise[random.integers(len(noise))]
+    reach = np.arange(count) * np.exp(random.normal(0, 0.1)) + random.integers(len(source))
+    turned = np.abs((reach + len(source) - 1) % (2 * len(source) - 2) - (len(source) - 1))
+    whole = turned.astype(int).clip(max=len(source) - 2)
+    values = source[whole] + (turned - whole) * (source[whole + 1] - source[whole])
+    # In units of its change over 20 ticks: slow drift, however large, hides nothing.
+    scale = np.std(values[20 * FINE :] - values[: -20 * FINE]) + 1e-12
+    return random.choice([-1, 1]) * (values - values[0]) / scale  # type: ignore[no-any-return]
+
+
+def _band(
+    count: int,
+    periods: float | Doubles,
+    width: float,
+    random: Generator,
+    levels: float | Doubles = 1.0,
+) -> Doubles:
+    """Noise with these deviations around these periods, `width` e-folds wide."""
+    size = 1 << (count - 1).bit_length()
+    frequencies = np.fft.rfftfreq(size)[1:, None]
+    shapes = np.exp(-0.5 * (np.log(frequencies * periods) / width) ** 2)
+    spectrum = (shapes / (np.sqrt((shapes**2).sum(axis=0)) + 1e-12) * levels).sum(axis=1)
+    draws = random.normal(size=2 * len(spectrum)).view(np.complex128)
+    return np.fft.irfft(np.append(0, spectrum * draws))[:count] * size / 2
