@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from saccade.errors import InputError
-from saccade.ingest.labels import is_ecg, is_lead_beside, is_other, millivolts_per
+from saccade.ingest.labels import is_counter, is_ecg, is_lead_beside, is_other, millivolts_per
 from saccade.ingest.source import Channel, Source
 
 LISTED = 24  # choices in a message; more no longer read as one line
@@ -32,6 +32,8 @@ def choose_leads(source: Source, wanted: Sequence[str | int]) -> list[int]:
     possible = [i for i, c in channels.items() if not is_other(c.name, c.unit)]
     if voltages := [i for i in possible if millivolts_per(channels[i].unit)]:
         return voltages
+    if len(channels) == 1 and is_counter(names[0]):
+        return [0]  # alone, "sample" names the signal
     if len(possible) == 1 or (possible and source.all_leads):
         return possible
     cause = "cannot tell which channel is the ECG" if possible else "no channel is an ECG lead"

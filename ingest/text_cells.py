@@ -14,7 +14,10 @@ from saccade.ingest.source import NO_DATE
 
 DAY_S = 86_400
 PADDING = " \t\xa0\u202f'\""
-MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "?"})
+# "!" is what hobby amplifiers print while an electrode is off.
+MISSING = frozenset(
+    {"", "nan", "-nan", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "?", "!"}
+)
 INFINITE = frozenset({"inf", "+inf", "-inf", "infinity", "-infinity"})
 
 _MINUS = "\u2212\u2013"

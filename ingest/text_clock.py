@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from saccade.ingest.labels import is_counter, is_ecg, is_time, seconds_per
 from saccade.ingest.text_cells import DAY_S
 from saccade.ingest.text_layout import Field
+from saccade.ingest.text_preamble import rate_of
 from saccade.ingest.timing import EVEN_SHARE, evenness
 
 MIN_RAMP_ROWS = 8  # a signal can rise evenly for fewer
@@ -53,25 +54,30 @@ def find_clocks(columns: Mapping[Field, NDArray[np.float64]]) -> list[Clock]:
         steps = np.diff(values)
         even = evenness(steps)
         named = field.clock or is_time(field.name) or (not field.name and is_time(field.unit))
+        rises = int(np.sum(steps < 0)) <= len(values) / MIN_RAMP_ROWS  # a counter may wrap
+        counter = is_counter(field.name) and rises  # a column named "sample" may hold the signal
         ramp = (
             len(columns) > 1
             and len(values) >= MIN_RAMP_ROWS
             and not is_ecg(field.name, field.unit)
             and (even >= EVEN_SHARE or (index == 0 and _only_rises(steps)))
-            and np.mean(steps < 0) <= 1 / MIN_RAMP_ROWS
+            and rises
             and (index == 0 or _only_rises(steps))
         )
-        if not (named or ramp or is_counter(field.name)):
+        if not (named or ramp or counter):
             continue
         whole = bool((values == np.round(values)).all())
         unit_s = 1.0 if field.clock else seconds_per(field.unit) or seconds_per(field.name)
-        if interval := re.fullmatch(r"([\d.]+) sec", field.unit):  # PhysioNet's sample interval
-            unit_s = float(interval[1]) or None
+        interval = re.fullmatch(r"(\d*\.?\d+) sec", field.unit)  # PhysioNet's sample interval
+        if interval and (rate_hz := rate_of(float(interval[1]))):
+            unit_s = 1 / rate_hz
         by_one = len(steps) > 0 and whole and np.median(steps) == 1 and values[0] < EPOCH_MS
-        counts = is_counter(field.name) or bool(interval) or bool(by_one and not unit_s)
+        counts = counter or bool(interval) or bool(by_one and not unit_s)
         clock = Clock(field, unit_s, counts, guess_unit=not counts and (named or not whole))
         timed = bool(unit_s) or clock.guess_unit
-        ranked.append(((not steps.any(), not timed, -round(even, 1), not unit_s), clock))
+        ranked.append(
+            ((not steps.any(), not timed, -round(even, 1), not unit_s, field.clock), clock)
+        )
     return [clock for _, clock in sorted(ranked, key=lambda pair: pair[0])]
 
 

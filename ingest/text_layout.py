@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import pyarrow as pa
 
@@ -84,6 +84,8 @@ def read_layout(lines: Sequence[str]) -> Layout:
         raise InputError(NO_TABLE)
     rows = [[] if is_comment(line) else _split(line, separator) for line in lines]
     first = _first_row(rows, clocks, sample)
+    if first and not _is_column_title(lines[first - 1].strip(PADDING), alone=first == 1):
+        first += len(list(takewhile(QUOTED_GAP.__eq__, lines[first:])))  # spacing below a heading
     width = max(len(_trimmed(row)) for row in sample if _fits(row, clocks))
     preamble = read_preamble(lines[:first])
     titles = _titles(lines[:first], separator, width, preamble, single=len(clocks) == 1)
@@ -229,6 +231,8 @@ def _titles(
         return [None if title is None else split_unit(title) for title in preamble.titles]
     rows = _title_rows(above, separator, width, single=single)
     units = [cell.strip("()[]") for cell in rows.pop(0)] if rows and _is_unit_row(rows[0]) else []
+    if not any(map(_is_telling, rows[:1])):
+        rows = list(filter(_is_telling, rows)) or rows  # ranges or gains may lie below the titles
     names = rows[0] if rows else [""] * width
     if len(rows) > 1 and len(set(names)) < len(names) == len(rows[1]) and all(rows[1][1:]):
         names = [f"{upper}_{lower}" for upper, lower in zip(rows[1], names, strict=True)]
@@ -252,20 +256,26 @@ def _title_rows(above: Sequence[str], separator: str, width: int, *, single: boo
         if not re.search(r"\w", line):
             continue
         row = _title_cells(line, separator, width)
-        telling = any(is_time(cell) or is_lead_title(split_unit(cell)[0]) for cell in row)
-        personal = is_personal(line) and not (telling and width > 2)
+        personal = is_personal(line) and not (width > 2 and _is_telling(row))
         if len(row) < width or personal or (single and stated_unit(line)):
             break
         rows.append(row)
     return rows
 
 
+def _is_telling(row: Row) -> bool:
+    """Whether a row names a lead or another signal. Its first cell may be a mere key."""
+    names = [split_unit(cell)[0] for cell in row]
+    return any(is_lead_title(name) or is_other(name, "") for name in names[len(row) > 1 :])
+
+
 def _title_cells(line: str, separator: str, width: int) -> Row:
     line = re.sub(r"^\s*(#+|%+|//)", "", line)
     if separator == SPACES:
         cells = re.findall(r"""("[^"]*"|'[^']*'|\S+(?: [(\[][^)\]]*[)\]]| #)?)""", line)
-        if len(cells) != width:
-            cells = re.split(r"\s{2,}|\t", line.strip())
+        for between in (r"\s{2,}|\t", r"(?<=[)\]])\s+"):
+            if len(cells) != width:
+                cells = re.split(between, line.strip())
         return [cell.strip(PADDING) for cell in cells] if len(cells) == width else []
     cells = _trimmed(_split(line, separator))
     if len(cells) < width and line.startswith(" "):

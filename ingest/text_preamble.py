@@ -52,7 +52,7 @@ _START = re.compile(
     r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)",
     re.IGNORECASE,
 )
-_PAIR = re.compile(r"\W*(\w[^,;:=\t]*)[,;:=\t]+([^,;:=\t]+)[,;\s]*")
+_PAIR = re.compile(r"\W*(\w[^,;:=\t]*)[,;:=\t]+([^,;:=\t]+)([,;\t].*)?")
 _LEAD_KEY = re.compile(r"lead|ableitung|d[ée]riva|afleiding|channel|kanal", re.IGNORECASE)
 _UNIT_KEY = re.compile(r"\b(uni[td]|einheit|eenheid|enhe[td])", re.IGNORECASE)
 UNTYPED_SENSORS = ("RAW", "CUSTOM")
@@ -75,7 +75,10 @@ def is_personal(line: str) -> bool:
 def read_preamble(lines: Sequence[str]) -> Preamble:
     for line in lines:
         if re.match(r'#\s*\{.*"sampling rate"', line):
-            return _opensignals(line)
+            try:
+                return _opensignals(line)
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                raise InputError("the OpenSignals header is damaged; export it again") from error
     lines = [line for line in lines if not is_personal(line)]
     pairs = [(found[1], found[2].strip(PADDING)) for found in map(_PAIR.fullmatch, lines) if found]
     rates = set(filter(None, map(_rate_hz, lines)))
@@ -96,10 +99,17 @@ def stated_unit(line: str) -> str:
     found = _PAIR.fullmatch(line)
     if not found or not millivolts_per(unit := found[2].strip(PADDING)):
         return ""
+    if any(map(is_unit, re.split(r"[,;\t]", found[3] or ""))):
+        return ""  # a row with a unit for each column
     key = found[1].strip(PADDING)
     title = is_unit(key) or is_ecg(key, "") or is_other(*split_unit(key))
     # Apple Watch writes microvolts under a key in the owner's language.
     return unit if _UNIT_KEY.search(key) or (unit == "µV" and not title) else ""
+
+
+def rate_of(interval_s: float) -> float | None:
+    """Intervals are printed to six digits: 0.00277778 s stands for 360 Hz."""
+    return float(f"{1 / interval_s:.6g}") if interval_s else None
 
 
 def _rate_hz(line: str) -> float | None:
@@ -111,8 +121,7 @@ def _rate_hz(line: str) -> float | None:
             return float(found["value"].replace(",", ".")) * (1000 if kilo else 1)
     for pattern in _INTERVALS:
         if (found := pattern.search(line)) and (unit_s := seconds_per(found["unit"])):
-            interval_s = float(found["value"].replace(",", ".")) * unit_s
-            return float(f"{1 / interval_s:.6g}") if interval_s else None
+            return rate_of(float(found["value"].replace(",", ".")) * unit_s)
     return None
 
 

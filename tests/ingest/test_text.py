@@ -41,6 +41,11 @@ def check(scene, name, *, calibrated=True):
     [
         ("Temps (ms);Tension (µV)", "{ms};{uv:.1f}", ",", "Tension"),
         ("time_s,ecg_mV,hr", "{s},{mv},60", ".", "ecg"),
+        ("Timestamp,Sample (mV)", "{ms},{mv}", ".", "Sample"),
+        ("sensor timestamp [ms] ecg [uV]", "{ms} {uv:.0f}", ".", "ecg"),
+        ("Title=\tECG (mV)\tResp\nRange=\t2.0 mV\t10.0 V", "{s}\t{mv}\t{uv}", ".", "ECG"),
+        ('Quarterly report\nfs=250\nUnit: mV\n""', "{mv}", ".", "ch0"),
+        ("fs,250,ok\nLead,Lead I,ok\nUnit,µV,ok", "{uv:.3f},,ok", ".", "Lead I"),
         ("time,mV", "{ms},{mv}", ".", "ch0"),
         ("s\tmV", "{s}\t{mv}", ",", "ch0"),
         ("t,ECG (mV)", '"{s}","{mv}"', ",", "ECG"),
@@ -168,6 +173,7 @@ TABLE = rows("{s},{mv}")
         (["I,II", "0.5,0.1", ",", "0.5,0.1"], "line 3 is empty"),
         ([",".join(["0.5"] * 600)], "one row for each sample"),
         (["Dear Jane Roe,", "see you on the 3rd."], "no columns of numbers"),
+        (['# {"box": {"sampling rate": 100', *TABLE], "OpenSignals header is damaged"),
         (["PK\x03\x04\x00\x00"], "not UTF-8 text"),
     ],
 )
