@@ -88,7 +88,7 @@ def read_layout(lines: Sequence[str]) -> Layout:
         first += len(list(takewhile(QUOTED_GAP.__eq__, lines[first:])))  # spacing below a heading
     width = max(len(_trimmed(row)) for row in sample if _fits(row, clocks))
     preamble = read_preamble(lines[:first])
-    titles = _titles(lines[:first], separator, width, preamble, single=len(clocks) == 1)
+    titles = _titles(lines[:first], separator, width, preamble, [*clocks])
     if separator == "," and not titles and any(re.search(r"(^|,)-0,\d|,00\d", x) for x in body):
         raise InputError(
             "commas seem to mark both columns and decimals; export it with semicolons between "
@@ -224,12 +224,12 @@ def _is_numbering(row: Row, sample: Sequence[Row]) -> bool:
 
 
 def _titles(
-    above: Sequence[str], separator: str, width: int, preamble: Preamble, *, single: bool
+    above: Sequence[str], separator: str, width: int, preamble: Preamble, valued: list[int]
 ) -> list[tuple[str, str] | None]:
     """The name and unit of each column, or nothing if the file gives neither."""
     if len(preamble.titles) >= width:
         return [None if title is None else split_unit(title) for title in preamble.titles]
-    rows = _title_rows(above, separator, width, single=single)
+    rows = _title_rows(above, separator, width, single=len(valued) == 1)
     units = [cell.strip("()[]") for cell in rows.pop(0)] if rows and _is_unit_row(rows[0]) else []
     if not any(map(_is_telling, rows[:1])):
         rows = list(filter(_is_telling, rows)) or rows  # ranges or gains may lie below the titles
@@ -245,7 +245,7 @@ def _titles(
         unit = _cell(units, position).strip("-") or unit
         if not is_other(name, unit):
             unit = unit or preamble.unit
-        titles.append((name or (preamble.lead if single else ""), unit))
+        titles.append((name or (preamble.lead if valued == [position] else ""), unit))
     return titles if any(map(any, filter(None, titles))) else []
 
 
