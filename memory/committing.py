@@ -53,7 +53,11 @@ def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
     before = controls.leaving(tx, (shaped | {a for a, _ in offered}) & set(stored))
     if not recording and not _first_teaching(tx, lesson.graph.controls):
         offered = {ends: edge for ends, edge in offered.items() if ends not in before}
-    after = before | _write_controls(tx, offered, before)
+    after = before | {
+        ends: controls.with_trials(before[ends], edge.trials) if ends in before else edge
+        for ends, edge in offered.items()
+    }
+    controls.rewrite(tx, before, after)
 
     retired: list[str] = []
     if recording:
@@ -235,18 +239,6 @@ def _first_teaching(tx: Transaction, edges: Sequence[Control]) -> bool:
         return False
     tables.insert(tx, "SaccadeTeaching", [{"id": key}])
     return True
-
-
-def _write_controls(tx: Transaction, offered: Controls, before: Controls) -> Controls:
-    new = {ends: edge for ends, edge in offered.items() if ends not in before}
-    grown = {
-        ends: controls.with_trials(before[ends], edge.trials)
-        for ends, edge in offered.items()
-        if ends in before
-    }
-    controls.recount(tx, grown.values())
-    tables.insert(tx, "CONTROL", [rows.control_row(edge) for edge in new.values()])
-    return new | grown
 
 
 def _write_recording(

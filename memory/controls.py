@@ -10,8 +10,6 @@ from saccade.memory.store import Transaction
 Controls = dict[tuple[str, str], Control]
 """By source and target."""
 
-_EDGE = "MATCH (a:Indicator {id: $source})-[c:CONTROL]->(b:Indicator {id: $target}) "
-
 
 def with_trials(edge: Control, more: Trials, sign: int = 1) -> Control:
     total = Trials(
@@ -30,13 +28,13 @@ def leaving(tx: Transaction, sources: Iterable[str]) -> Controls:
     return {(row["source"], row["target"]): rows.control(row) for row in found}
 
 
-def recount(tx: Transaction, edges: Iterable[Control]) -> None:
-    tx.each(
-        _EDGE + "SET c.tried = $tried, c.confirmed = $confirmed, c.sum_ms = $sum_ms, "
-        "c.sum_squares_ms2 = $sum_squares_ms2, c.offset_ms = $offset_ms, c.spread_ms = $spread_ms",
-        [rows.control_row(edge) for edge in edges],
-    )
-
-
-def delete(tx: Transaction, edges: Iterable[Control]) -> None:
-    tx.each(_EDGE + "DELETE c", [{"source": e.source, "target": e.target} for e in edges])
+def rewrite(tx: Transaction, before: Controls, after: Controls) -> None:
+    """Go from one to the other. `before` holds every stored control of the sources in either."""
+    # LadybugDB searches the target's whole list of arrivals for each property that is set, and a
+    # landmark has one from every shape. Deleting and creating searches it once.
+    stale = {
+        source for (source, target), edge in before.items() if after.get((source, target)) != edge
+    }
+    tx.each("MATCH (:Indicator {id: $id})-[c:CONTROL]->(:Indicator) DELETE c", tables.keyed(stale))
+    due = [edge for ends, edge in after.items() if ends[0] in stale or ends not in before]
+    tables.insert(tx, "CONTROL", [rows.control_row(edge) for edge in due])

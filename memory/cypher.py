@@ -65,8 +65,11 @@ def reading_statement(cypher: str, parameters: Mapping[str, Any]) -> tuple[str, 
     used = {text[1:] for kind, text in solid if kind == "parameter"}
     if missing := used - set(parameters):
         raise QueryError(f"the query needs a value for ${min(missing)}")
-    statement = "".join(text for _, text in tokens).strip()
-    return statement, {name: _parameter(name, parameters[name]) for name in used}
+    values = {name: _parameter(name, parameters[name]) for name in used}
+    # LadybugDB gives an integer parameter the narrowest type that fits, so 100 + 100 overflows.
+    whole = {f"${name}": f" {value} " for name, value in values.items() if type(value) is int}
+    statement = "".join(whole.get(text, text) for _, text in tokens).strip()
+    return statement, {name: value for name, value in values.items() if f"${name}" not in whole}
 
 
 def _tokens(cypher: str) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import mkdtemp
 from threading import RLock
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from saccade import migrations
 from saccade.errors import StoreError
 from saccade.memory import checking, tables
 from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
-from saccade.memory.store import T, Transaction
+from saccade.memory.store import T, Transaction, Unreadable
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -29,6 +30,7 @@ SPARE_BYTES = 32 << 20
 """Free space below which no write starts: a refusal is far cheaper than a failed write."""
 
 _LOCK = "saccade.lock"
+_DAMAGED = "damaged-"
 _STAGED = "staged.lbug"
 _VERSION = "version"
 _SEAL = "seal.json"
@@ -105,26 +107,30 @@ class EmbeddedStore:
     def _recovered(self) -> "Database":
         graph, log = self.home / GRAPH, self.home / LOG
         if not graph.stat().st_size:
-            raise StoreError(f"{graph} is empty: import a backup")
+            raise self._unreadable("it is empty")
         try:
             return _database(graph, self._size())
-        except StoreError:
+        except StoreError as error:
             if not log.exists():
-                raise
+                raise self._unreadable(error) from error
         with replacing(self.home / TORN_LOG) as copy, log.open("rb") as torn:
             shutil.copyfileobj(torn, copy)
-        database = _database(graph, self._size(), tolerant=True)
+        try:
+            database = _database(graph, self._size(), tolerant=True)
+        except StoreError as error:
+            raise self._unreadable(error) from error
         try:
             # Tolerance would also pass over real damage, so what it recovered has to be sound.
             current = database.read(tables.head)["version"] == migrations.latest()
             if current and (faults := database.read(checking.faults)):
-                raise StoreError(
-                    f"the memory {self.name} is damaged ({faults[0]}): import a backup"
-                )
+                raise self._unreadable(faults[0])
         except StoreError:
             database.close()
             raise
         return database
+
+    def _unreadable(self, cause: object) -> Unreadable:
+        return Unreadable(f"cannot open {self.home / GRAPH}: {cause}")
 
     def _shut(self) -> None:
         database, self._database = self._database, None
@@ -168,6 +174,8 @@ class EmbeddedStore:
             try:
                 self._stage(fill)
                 with self._opening:
+                    if over == "":
+                        self._set_aside()
                     self._swap()
             finally:
                 self._clear_staged()
@@ -192,6 +200,11 @@ class EmbeddedStore:
         with path.open("rb+") as file:
             os.fsync(file.fileno())
 
+    def _set_aside(self) -> None:
+        aside = Path(mkdtemp(prefix=_DAMAGED, dir=self.home))
+        for path in self.home.glob(f"{GRAPH}*"):
+            shutil.copyfile(path, aside / path.name)
+
     def _swap(self) -> None:
         self._shut()
         with replacing(self.home / _VERSION) as file:
@@ -203,6 +216,9 @@ class EmbeddedStore:
         sync_folder(self.home)
 
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
+        with file_errors(f"finish forgetting in {self.name}"):
+            for aside in self.home.glob(f"{_DAMAGED}*"):
+                shutil.rmtree(aside)
         self.replace(copy, commit)
 
     def stream(

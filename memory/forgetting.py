@@ -64,15 +64,14 @@ def forget(tx: Transaction, name_or_id: str) -> dict[str, Any]:
 def _subtract_trials(tx: Transaction, key: str) -> int:
     added = rows.unpacked_trials(tables.nodes(tx, "SaccadeLedger", [key])[key]["trials"])
     stored = controls.leaving(tx, {trials.source for trials in added})
-    left = [
-        controls.with_trials(stored[trials.source, trials.target], trials, sign=-1)
-        for trials in added
-        if (trials.source, trials.target) in stored
-    ]
-    empty = [edge for edge in left if not edge.trials.tried and edge.origin != "taught"]
-    controls.recount(tx, left)
-    controls.delete(tx, empty)
-    return len(empty)
+    left = dict(stored)
+    for trials in added:
+        if edge := left.pop((trials.source, trials.target), None):
+            edge = controls.with_trials(edge, trials, sign=-1)
+            if edge.trials.tried or edge.origin == "taught":
+                left[edge.source, edge.target] = edge
+    controls.rewrite(tx, stored, left)
+    return len(stored) - len(left)
 
 
 def _sightings(tx: Transaction, ids: Iterable[str]) -> dict[str, Sightings]:

@@ -52,7 +52,8 @@ class _Transaction:
                 names = result.get_column_names()
                 return [dict(zip(names, row, strict=True)) for row in result]
         except (RuntimeError, MemoryError) as error:
-            raise EngineError(f"the memory's database failed: {first_line(error)}") from error
+            cause = re.sub(r" fileDescriptor: .* Error:", ":", first_line(error))
+            raise EngineError(f"the memory's database failed: {cause}") from error
 
     def batch(self, cypher: str, rows: Sequence[Row]) -> list[Row]:
         if not rows:
@@ -78,7 +79,10 @@ class _Transaction:
 
         def flush() -> None:
             if any(len(batch) for batch in waiting):
-                self.run(f"COPY {table.name} FROM $source", source=pa.Table.from_batches(waiting))
+                # A connection holds on to every table that it was ever given.
+                with ladybug.Connection(self._connection.database) as passing:
+                    source = pa.Table.from_batches(waiting)
+                    _Transaction(passing).run(f"COPY {table.name} FROM $source", source=source)
             waiting.clear()
 
         size = 0
@@ -119,7 +123,7 @@ class Database:
                 throw_on_wal_replay_failure=not tolerant,
             )
         except (RuntimeError, MemoryError, IndexError, ValueError) as error:
-            raise EngineError(f"cannot open {path}: {first_line(error)}") from error
+            raise EngineError(first_line(error)) from error
 
     def _connect(self) -> ladybug.Connection:
         connection = ladybug.Connection(self._database)

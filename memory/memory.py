@@ -29,7 +29,7 @@ from saccade.memory.embedded import EmbeddedStore, in_memory
 from saccade.memory.files import file_errors
 from saccade.memory.graph import Firing, Graph, Indicator, Lesson, Recording, Surprise
 from saccade.memory.snapshot import Snapshot
-from saccade.memory.store import Store, T, Transaction
+from saccade.memory.store import Store, T, Transaction, Unreadable
 from saccade.memory.validation import require_sound, require_text
 from saccade.memory.working import WorkingCopy
 
@@ -222,9 +222,12 @@ class Memory:
             if self.exists():
                 if not replace:
                     raise StoreError(f"there is a memory at {self.address} already")
-                self._opened()
-                # No rotation, which could delete the very backup that is being restored.
-                over = self._back_up(keep=len(backups.listed(self._store.home)) + 1)[1]
+                try:
+                    self._opened()
+                    # No rotation, which could delete the very backup that is being restored.
+                    over = self._back_up(keep=len(backups.listed(self._store.home)) + 1)[1]
+                except Unreadable:
+                    over = ""
             self._store.replace(partial(loading.fill_checked, contents=contents), over)
 
     def backup(self, keep: int = backups.KEPT) -> Path:
@@ -268,7 +271,7 @@ class Memory:
             backups.delete(home, tainted)
 
         def copy(target: Transaction) -> None:
-            store.read(lambda tx: loading.fill(target, tables.contents(tx), head["forgetting"]))
+            store.read(lambda tx: loading.fill(target, tables.contents(tx)))
 
         def finish(tx: Transaction) -> None:
             if (now := tables.head(tx))["forgetting"] == head["forgetting"]:

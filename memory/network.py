@@ -1,5 +1,6 @@
 """The memory as a networkx graph, and as GraphML."""
 
+import re
 from pathlib import Path
 
 import networkx as nx
@@ -9,6 +10,7 @@ from saccade.memory.files import replacing
 from saccade.migrations.schema import Contents, Row
 
 _LABELS = ("Indicator", "Recording", "Surprise")
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_networkx(contents: Contents) -> nx.MultiDiGraph:
@@ -31,7 +33,13 @@ def to_networkx(contents: Contents) -> nx.MultiDiGraph:
 
 
 def write_graphml(path: Path, contents: Contents) -> None:
-    graph = to_networkx(contents)
+    def printable(page: list[Row]) -> list[Row]:
+        return [
+            {k: _NOT_XML.sub("\ufffd", v) if isinstance(v, str) else v for k, v in row.items()}
+            for row in page
+        ]
+
+    graph = to_networkx(lambda name: map(printable, contents(name)))
     # GraphML wants an id that no other edge has, and networkx would write the key.
     for number, (_, _, values) in enumerate(graph.edges(data=True)):
         values["id"] = f"e{number}"

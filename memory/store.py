@@ -5,10 +5,15 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from saccade.errors import StoreError
 from saccade.migrations.schema import Row, Table
 
 T = TypeVar("T")
 PARAMETER = re.compile(r"\$(\w+)")
+
+
+class Unreadable(StoreError):
+    """The store's files are too damaged to open. `replace` sets them aside."""
 
 
 class Transaction(Protocol):
@@ -45,6 +50,7 @@ class Store(Protocol):
         """Swap everything, or nothing, for what `fill` loads into the latest schema.
 
         `over` is the commit that is to be replaced, or None if there must be no memory yet.
+        It is empty if the store is `Unreadable`.
         """
 
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:

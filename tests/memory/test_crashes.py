@@ -1,0 +1,89 @@
+import random
+import time
+
+import pytest
+
+from saccade.errors import StoreError
+from saccade.memory import ladybug_database
+from saccade.memory.embedded import GRAPH, LOG, TORN_LOG
+from saccade.memory.memory import Memory
+from tests.memory import writer
+from tests.memory.lessons import lesson
+from tests.memory.probes import exported, files
+
+
+def killed(address, first, acknowledged, pause_s=0.0):
+    """The numbers that a writer acknowledged before it was killed."""
+    with writer.start(address, first, first + 1000) as process:
+        lines = [process.stdout.readline() for _ in range(acknowledged)]
+        time.sleep(pause_s)
+        process.kill()
+        return set(map(int, [*lines, *process.stdout]))
+
+
+def test_a_kill_loses_no_acknowledged_lesson_and_leaves_none_partial(learned, address):
+    moments, acknowledged = random.Random(0), set()
+    for round_ in range(3):
+        learned.close()
+        acknowledged |= killed(address, 1000 * round_, 1, moments.uniform(0, 0.1))
+        assert writer.whole_numbers(learned) >= acknowledged
+        assert {f"own-{n}" for n in acknowledged} <= {s.id for s in learned.snapshot().shapes}
+
+
+def test_a_torn_log_is_set_aside_and_its_whole_commits_recovered(embedded, folder):
+    embedded.close()
+    acknowledged = killed(folder, 0, 3)
+    log = (folder / LOG).read_bytes()
+    torn = log[:-1000] + bytes(300)
+    (folder / LOG).write_bytes(torn)
+    assert writer.whole_numbers(embedded) >= acknowledged - {max(acknowledged)}
+    assert (folder / TORN_LOG).read_bytes() == torn
+    assert embedded.commit(writer.numbered(500))
+    embedded.close()
+    assert 500 in writer.whole_numbers(embedded)
+
+
+@pytest.mark.parametrize("largest_file", [1 << 20, 18 << 20])
+def test_a_failed_write_loses_nothing_and_learning_resumes(embedded, folder, largest_file):
+    """The limits stop the log, and the checkpoint that follows a commit."""
+    embedded.close()
+    with writer.start(folder, 0, 500, largest_file) as process:
+        acknowledged = set(map(int, process.stdout))
+    assert process.returncode == 0
+    assert len(set(range(max(acknowledged))) - acknowledged) == 2
+    assert writer.whole_numbers(embedded) == acknowledged
+
+
+def test_a_reader_that_holds_up_a_checkpoint_does_not_fail_the_commit(embedded):
+    big = lesson("big", beats=random.Random(0).randbytes(20_000_000))
+    assert embedded._store.read(lambda _: embedded.commit(big))
+    assert not embedded._store._database.failed
+    assert embedded.recording("big") == big.recording
+
+
+def test_an_interrupted_create_leaves_no_memory(folder, starter, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with Memory(folder, starter) as memory:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(ladybug_database._Transaction, "load", interrupt)
+            memory.create()
+        assert not memory.exists()
+    (folder / "staged.lbug").write_bytes(b"what a kill leaves")
+    with Memory(folder, starter) as memory:
+        memory.create()
+        assert exported(memory) == starter.read_bytes()
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 5000])
+def test_a_ruined_file_is_reported_and_a_backup_replaces_it(embedded, folder, kept_bytes):
+    backup = embedded.backup()
+    embedded.close()
+    (folder / GRAPH).write_bytes((folder / GRAPH).read_bytes()[:kept_bytes])
+    before = files(folder)
+    with pytest.raises(StoreError, match=GRAPH):
+        embedded.check()
+    assert files(folder) == before
+    embedded.restore(backup, replace=True)
+    assert exported(embedded) == backup.read_bytes()

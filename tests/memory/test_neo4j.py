@@ -1,0 +1,99 @@
+import logging
+import traceback
+
+import pytest
+
+from saccade.errors import StoreError
+from saccade.memory.memory import Memory
+from tests.memory import writer
+from tests.memory.lessons import history, lesson, nudged, vector
+from tests.memory.probes import exported, node
+from tests.memory.server import PASSWORD, free_port
+
+
+@pytest.fixture
+def remote(server, starter):
+    with Memory(server.address, starter) as memory:
+        yield memory
+
+
+def test_both_stores_learn_and_forget_alike(embedded, remote):
+    for one in history():
+        remote.commit(one)
+    assert exported(remote) == exported(embedded)
+    assert remote.forget("a") == embedded.forget("a")
+    assert exported(remote) == exported(embedded)
+
+
+def test_a_memory_goes_to_neo4j_and_back_exactly(embedded, server, tmp_path):
+    embedded.export(tmp_path / "there.saccade")
+    with Memory(server.address.replace("bolt", "neo4j")) as routed:
+        routed.restore(tmp_path / "there.saccade")
+        routed.export(tmp_path / "back.saccade")
+    with Memory(tmp_path / "home") as home:
+        home.restore(tmp_path / "back.saccade")
+        assert exported(home) == (tmp_path / "there.saccade").read_bytes()
+
+
+def test_other_data_is_left_alone(server, remote, starter):
+    server.run("CREATE (:Patient {id: 'rec-a'})-[:PART_OF]->(:Ward {id: 'normal'})")
+    for one in history():
+        remote.commit(one)
+    remote.forget("a")
+    assert remote.check() == []
+    remote.restore(starter, replace=True)
+    assert exported(remote) == starter.read_bytes()
+    assert server.run("MATCH (a:Patient)-->(b:Ward) RETURN a.id, b.id") == [["rec-a", "normal"]]
+
+
+def test_a_database_that_uses_our_labels_is_refused(server, remote):
+    server.run("CREATE (:Recording {title: 'Kind of Blue'})")
+    with pytest.raises(StoreError, match="Recording nodes of its own"):
+        remote.commit(lesson("a"))
+    assert server.run("MATCH (n) RETURN n.title") == [["Kind of Blue"]]
+
+
+def test_two_writers_lose_no_update(server, remote):
+    remote.create()
+    with writer.start(server.address, 0, 20) as one, writer.start(server.address, 10, 30) as two:
+        assert sorted(map(int, [*one.stdout, *two.stdout])) == list(range(30))
+    assert writer.whole_numbers(remote) == set(range(30))
+
+
+def test_a_shape_that_two_writers_found_becomes_one(server, remote):
+    remote.commit(lesson("a"))
+    with Memory(server.address) as other:
+        other.commit(lesson("b", {"theirs": (vector(1), 2)}))
+    remote.commit(lesson("c", {"ours": (nudged(1, 0.1), 2)}))
+    assert node(remote, "ours").state == "merged"
+    assert remote.snapshot().shapes.recall(vector(1)[None]).count == 4
+
+
+def test_a_commit_outlives_a_restart_of_the_server(server, remote):
+    remote.create()
+    remote.close()
+    with writer.start(server.address, 0, 25) as process:
+        lines = [process.stdout.readline() for _ in range(3)]
+        server.kill()
+        server.start()
+        assert list(map(int, [*lines, *process.stdout])) == list(range(25))
+    assert writer.whole_numbers(remote) == set(range(25))
+
+
+def test_no_password_reaches_a_message_or_a_log(server, monkeypatch, caplog):
+    caplog.set_level(logging.DEBUG)
+    with Memory(server.address) as memory:
+        memory.exists()
+    secret = "hunter2" * 2
+    monkeypatch.setenv("NEO4J_PASSWORD", secret)
+    for address, cause in [
+        (server.address, "refused NEO4J_USERNAME"),
+        (server.address.replace("//", f"//neo4j:{secret}@"), "NEO4J_PASSWORD"),
+        (f"{server.address}?password={secret}", "HOST"),
+        (f"bolt://127.0.0.1:{free_port()}", "cannot use"),
+    ]:
+        with pytest.raises(StoreError, match=cause) as raised, Memory(address) as memory:
+            memory.status()
+        assert "\n" not in str(raised.value)
+        assert secret not in "".join(traceback.format_exception(raised.value))
+    assert caplog.text and secret not in caplog.text and PASSWORD not in caplog.text

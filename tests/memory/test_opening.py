@@ -1,0 +1,85 @@
+import resource
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from saccade.errors import InputError, StoreError
+from saccade.memory.memory import Memory
+from tests.memory import writer
+from tests.memory.lessons import lesson, vector
+from tests.memory.probes import ask, exported, files
+
+
+def test_a_memory_reads_as_the_starter_until_something_is_written(memory, starter, folder):
+    assert len(memory.snapshot().structure.indicators) == memory.status()["indicators"] == 28
+    assert ask(memory, "MATCH (:Indicator)-[c:CONTROL]->() RETURN count(*)") == [[8]]
+    assert memory.check() == [] and exported(memory) == starter.read_bytes()
+    with pytest.raises(InputError):
+        memory.forget("a")
+    with pytest.raises(StoreError, match="no memory"):
+        memory.backup()
+    assert not memory.exists() and not folder.exists()
+    memory.commit(lesson("a", {"s": (vector(1), 1)}))
+    assert memory.exists() and memory.status()["indicators"] == 29
+    with pytest.raises(StoreError, match="already"):
+        memory.create(blank=True)
+
+
+def test_the_default_address(monkeypatch, tmp_path):
+    assert "saccade" in Memory().address
+    monkeypatch.setenv("SACCADE_MEMORY", str(tmp_path))
+    assert Memory().address == str(tmp_path)
+
+
+def test_what_is_not_a_memory_is_refused_untouched(tmp_path, starter):
+    (tmp_path / "thesis.txt").write_text("mine")
+    for address in (tmp_path, tmp_path / "thesis.txt"):
+        with Memory(address, starter) as memory:
+            for use in (memory.snapshot, memory.create, lambda m=memory: m.commit(lesson("a"))):
+                with pytest.raises(StoreError, match=tmp_path.name):
+                    use()
+    assert files(tmp_path) == {tmp_path / "thesis.txt": b"mine"}
+    with pytest.raises(StoreError, match="a folder, or a neo4j"):
+        Memory("postgres://127.0.0.1/memory")
+
+
+def test_a_second_process_is_refused_while_the_first_writes(embedded, folder):
+    script = "import sys, saccade.memory.memory as m; m.Memory(sys.argv[1]).snapshot()"
+    other = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, text=True)
+    assert other.stderr.strip().endswith("is in use by another process")
+
+
+def test_only_the_owner_can_read_a_memory_or_its_exports(embedded, folder, tmp_path):
+    embedded.backup()
+    exports = [tmp_path / "out.saccade", tmp_path / "out.graphml"]
+    for path in exports:
+        embedded.export(path)
+    embedded.close()
+    assert [p for p in (folder, *folder.rglob("*"), *exports) if p.stat().st_mode & 0o077] == []
+
+
+def test_readers_see_whole_lessons_while_another_thread_commits(learned):
+    cypher = (
+        "MATCH (r:Recording)<-[:SEEN_IN]-(s:Surprise) WHERE r.name STARTS WITH 'n' "
+        "RETURN r.name, count(*)"
+    )
+    with ThreadPoolExecutor(3) as pool:
+        commits = [pool.submit(learned.commit, writer.numbered(n)) for n in range(12)]
+        while not all(commit.done() for commit in commits):
+            assert {count for _, count in ask(learned, cypher)} <= {12}
+            assert len(learned.snapshot().shapes) >= 3
+    assert all(commit.result() for commit in commits)
+    assert writer.whole_numbers(learned) == set(range(12))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
+def test_it_opens_under_a_limit_on_address_space(embedded, folder):
+    embedded.close()
+    subprocess.run(
+        [sys.executable, "-m", writer.__name__, folder, "0", "1"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (12 << 30, 12 << 30)),
+        check=True,
+    )
+    assert embedded.has_recording("rec-n0")
