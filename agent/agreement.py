@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, sigmoid
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, running_mean, sigmoid
 from saccade.agent.optics import Stretch
 from saccade.agent.sighting import HOPELESS, Sightings, judge, propose, sight, strongest
 from saccade.agent.trace import BORDER, HARMLESS_TICKS, Window
@@ -112,7 +112,7 @@ def _poll(
 def _without_noise(window: Window, events: Events, loud: Ints) -> tuple[Events, list[Stretch]]:
     """Drop the events that are too doubtful together, and name the stretches that this leaves."""
     belief = sigmoid(events.evidence)
-    doubtful = _running_mean(belief, 4) < SURE_ENOUGH
+    doubtful = running_mean(belief, 4) < SURE_ENOUGH
     dropped = events.columns[doubtful]
     events = events.take(~doubtful)
     noisy = _noisy_gaps(window, events.columns, loud, dropped)
@@ -154,13 +154,6 @@ def _noisy_gaps(window: Window, columns: Ints, loud: Ints, dropped: Ints) -> Fla
         blindness = window.blind[:, start:stop].mean(axis=1)
         noisy[gap] |= not (quiet & (blindness <= blindness.min())).any()
     return noisy | (len(columns) == 0)
-
-
-def _running_mean(values: Floats, reach: int) -> Doubles:
-    sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
-    rows = np.arange(len(values))
-    start, stop = np.maximum(rows - reach, 0), np.minimum(rows + reach + 1, len(values))
-    return (sums[stop] - sums[start]) / (stop - start)  # type: ignore[no-any-return]
 
 
 def _common_faults(window: Window) -> list[Stretch]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from saccade.memory.graph import Floats
 
-__all__ = ["Doubles", "Flags", "Floats", "Ints", "compiled", "sigmoid"]
+__all__ = ["Doubles", "Flags", "Floats", "Ints", "compiled", "running_mean", "runs_of", "sigmoid"]
 
 Doubles = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -30,3 +30,15 @@ def compiled(function: Function) -> Function:
 
 def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
     return cast(NDArray[Any], 0.5 + 0.5 * np.tanh(0.5 * logits))
+
+
+def running_mean(values: NDArray[Any], reach: int) -> Doubles:
+    sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
+    rows = np.arange(len(values))
+    start, stop = np.maximum(rows - reach, 0), np.minimum(rows + reach + 1, len(values))
+    return cast(Doubles, (sums[stop] - sums[start]) / (stop - start))
+
+
+def runs_of(flags: Flags) -> Ints:
+    """The start and stop of each run of true values."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

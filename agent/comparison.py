@@ -152,18 +152,15 @@ def _widths(plan: Plan, done: Followed) -> tuple[Doubles, Doubles]:
 def _neighbouring_waves(plan: Plan, done: Followed, theirs: Ints) -> list[Floats | Doubles]:
     """How the searched waves before and after the root differ from the usual event's."""
     rows, nothing = done.rows, np.zeros(len(theirs))
-    searched = [i for i, step in enumerate(plan.steps) if step.searched and step.parent == 0]
-    leading = [i for i in searched if plan.steps[i].aim < 0][-1:]
-    trailing = [i for i in searched if plan.steps[i].aim > 0][:1]
     columns: list[Floats | Doubles] = [nothing] * 6
-    for step in leading:
+    if step := plan.leading:
         evidence = done.averaged[step].evidence.clip(-6, 6)
         usual = (done.averaged[step].place - done.averages.root)[theirs]
         shift = np.abs(done.own[step].place - done.view.root - usual)
         columns[:3] = done.own[step].evidence.clip(-6, 6), evidence[theirs], evidence[rows.average]
         columns[3] = np.sqrt(np.minimum(shift, 20))
-    for column, steps in ((4, leading), (5, trailing)):
-        for step in steps:
+    for column, step in ((4, plan.leading), (5, plan.trailing)):
+        if step:
             columns[column] = _wave_distance(done, step, theirs)
     return columns
 

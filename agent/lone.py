@@ -31,18 +31,20 @@ class Lone:
     voters: Ints
     """The prototype that fired on the average that it was matched to."""
 
+    def __len__(self) -> int:
+        return len(self.rows)
+
 
 def find_lone(
     plan: Plan, done: Followed, usual: Ints, rhythm: Rhythm, open_after: Flags, ends: Doubles
 ) -> Lone:
     """`open_after` says, by event, that all is readable up to the next; `ends` closes each row."""
-    leading = [i for i, s in enumerate(plan.steps) if s.searched and s.parent == 0 and s.aim < 0]
     found: list[tuple[int, float, float, int]] = []
-    step = leading[-1] if leading else 0
+    step = plan.leading
     overdue = np.minimum(OVERDUE * np.minimum(rhythm.usual, rhythm.before), LONG_TICKS)
     rows, trace, shared = done.rows, done.view.trace, done.averaged[step]
     held = np.bincount(rows.average, done.verdicts[step] > 0) > 0.5 * rows.members
-    eligible = held[usual] & (open_after & (rhythm.after > overdue) & bool(leading))[rows.event]
+    eligible = held[usual] & (open_after & (rhythm.after > overdue) & (step > 0))[rows.event]
     for event in np.unique(rows.event[eligible]):
         first, last = np.searchsorted(rows.event, [event, event + 1])
         mine = first + np.flatnonzero(eligible[first:last])

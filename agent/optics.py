@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from saccade.agent.arrays import Floats, Ints, compiled
+from saccade.agent.arrays import Floats, Ints, compiled, runs_of
 from saccade.memory.graph import Indicator, Json
 
 CYCLE = 200
@@ -37,8 +37,8 @@ class Optics:
 
 
 def optics_for(cycle_s: float) -> Optics:
-    """Optics for events that recur this often: the tick rate is 250 Hz times a power of two."""
-    rate_hz = 250 * 2.0 ** round(np.log2(CYCLE / cycle_s / 250))
+    """Optics for events that recur this often: the tick rate is 250 Hz times a power of √2."""
+    rate_hz = 250 * 2.0 ** (round(2 * np.log2(CYCLE / cycle_s / 250)) / 2)
     return Optics(rate_hz, CUTOFF * rate_hz)
 
 
@@ -76,8 +76,7 @@ def _bridge(samples: Floats, per_tick: float) -> tuple[Floats, list[tuple[int, i
     still = _still_runs(samples, max(int(STILL_TICKS * per_tick), 6))
     broken = ~np.isfinite(samples)
     if broken.any():
-        edges = np.flatnonzero(np.diff(broken, prepend=False, append=False)).reshape(-1, 2)
-        faults += [(start, stop, "gap") for start, stop in edges.tolist()]
+        faults += [(start, stop, "gap") for start, stop in runs_of(broken).tolist()]
     if len(still):
         low, middle, high = np.percentile(samples[~broken], [0, 50, 100])
         for start, stop in still.tolist():

@@ -27,6 +27,16 @@ class Retina:
     knee: float
     """Steps above this share of the gain are compressed, so small waves count beside tall ones."""
 
+    @classmethod
+    def foveated(cls, cells: int, coarse_cells: int, reach: int) -> "Retina":
+        coarse = tuple(edge for edge in lattice(coarse_cells, reach, 3.0) if edge != 1)
+        return cls(lattice(cells, reach), coarse, 0.03)
+
+    @property
+    def emphasis(self) -> Floats:
+        """Cells count less in distances the further out they lie."""
+        return (1 / np.hypot(1, self.spans.mean(axis=1) / 25)).astype(np.float32)  # type: ignore[no-any-return]
+
     @property
     def size(self) -> int:
         return len(self.edges) + len(self.coarse_edges) - 3
@@ -50,6 +60,12 @@ class Retina:
         glimpses = np.empty((len(places), self.size + spare + 1), np.float32)
         _glimpse(trace.sums, trace.gains, places, *self._arrays, self.knee, glimpses)
         return glimpses
+
+
+WIDE = Retina.foveated(16, 7, 110)
+"""For what must be found."""
+NARROW = Retina.foveated(14, 6, 80)
+"""For what need only be centred."""
 
 
 @lru_cache(maxsize=64)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints, running_mean, runs_of
 from saccade.agent.optics import CYCLE
 
 NEAR = 6
 FAR = 14
 """Intervals on each side that set the usual interval, and the slow one and the irregularity."""
+IRREGULAR = 0.05
+IRREGULAR_IF_LED_IN = 0.2
+SHORTEST_RUN = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,19 @@ def rhythm_of(ticks: Doubles, broken: Flags) -> Rhythm:
     earlier = np.concatenate([usual[:1], intervals[:-1]])
     fields = intervals[:-1], intervals[1:], earlier[:-1], usual[:-1], slow[:-1], irregularity[:-1]
     return Rhythm(*fields, timed[:-1])
+
+
+def irregular_runs(rhythm: Rhythm, led_in: Flags) -> Flags:
+    """The events in long runs that keep no time, and mostly lack the landmark that leads in."""
+    loose = (
+        rhythm.irregularity
+        > IRREGULAR + (IRREGULAR_IF_LED_IN - IRREGULAR) * running_mean(led_in, FAR) ** 2
+    )
+    irregular = running_mean(loose, FAR) > 0.5
+    for start, stop in runs_of(irregular):
+        if stop - start < min(SHORTEST_RUN, max(len(irregular), NEAR)):
+            irregular[start:stop] = False
+    return irregular
 
 
 def _running_quantile(values: Floats, reach: int, share: float) -> Floats:

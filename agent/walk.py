@@ -12,15 +12,15 @@ from saccade.agent.agreement import (
     broken_intervals,
     find_events,
 )
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.arrays import Doubles, Flags, Ints
 from saccade.agent.blocks import Block, blocks_of
 from saccade.agent.comparison import Comparison, Standing, compare, groups_of
 from saccade.agent.follow import Followed, Rows, follow, presence
-from saccade.agent.labels import Labels, label
+from saccade.agent.labels import Labels, answers_for, label
 from saccade.agent.lone import Lone, find_lone
 from saccade.agent.optics import Stretch, optics_of
 from saccade.agent.outline import outliner_of
-from saccade.agent.rhythm import Rhythm, rhythm_of
+from saccade.agent.rhythm import Rhythm, irregular_runs, rhythm_of
 from saccade.agent.spawning import Matches, Shapes, match_shapes
 from saccade.agent.trace import Window, window_of
 from saccade.errors import InputError
@@ -45,11 +45,11 @@ class State:
     last_tick: float = -np.inf
 
     @classmethod
-    def first(cls, snapshot: Snapshot, subject: str = "") -> "State":
+    def first(cls, snapshot: Snapshot, subject: str = "", recording: str = "") -> "State":
         plan = plan_of(snapshot.structure)
         if plan.root is None:
             raise InputError("the memory is blank: give it a pointer or annotations with `teach`")
-        answers = [node for node in plan.questions if node.subject == subject and node.label]
+        answers = answers_for(plan, subject, recording)
         shapes = Shapes.none(outliner_of(plan.root))
         return cls(
             snapshot, plan, answers, shapes, beliefs.Beliefs.first(plan), Standing(np.zeros(0))
@@ -148,7 +148,10 @@ def _study(
     believed, costs = beliefs.update(state.beliefs, plan, shapes, matches.shape, offsets, tested)
 
     standing, comparison = compare(state.standing, plan, done, rhythm, when, matches.shape)
-    labels = label(plan, comparison, rows, main, state.answers)
+    lead_ins = present[main, plan.leading] if plan.leading else np.zeros(len(main), np.bool_)
+    irregular = irregular_runs(rhythm, lead_ins)
+    seconds = ticks[main, 0] / plan.rate_hz
+    labels = label(plan, comparison, rows, main, seconds, irregular, state.answers)
     ends = np.where(present, places, places[:, :1]).max(axis=1)
     lone = find_lone(plan, done, comparison.usual, rhythm, open_after, ends)
     found = Found(
@@ -177,14 +180,14 @@ def _in_order(plan: Plan, places: Doubles, present: Flags) -> Doubles:
     return places
 
 
-def amplitudes(walked: Walked, rows: Ints, ticks: Doubles) -> Floats:
+def amplitudes(walked: Walked, rows: Ints, ticks: Doubles) -> Doubles:
     """The signal at these ticks, above its level just before the root of each row sets in."""
     found, plan = walked.found, walked.state.plan
     assert found is not None
     onsets = [i for i, s in enumerate(plan.steps) if s.parent == 0 and not s.searched and s.aim < 0]
     rest = found.ticks[rows, onsets[0]] - 2 if onsets else found.ticks[rows, 0] - 20
     leads = found.done.rows.lead[rows]
-    heights = np.empty(len(rows), np.float32)
+    heights = np.empty(len(rows))
     for lead, piece in enumerate(walked.block.pieces):
         mine = np.flatnonzero(leads == lead)
         if len(mine):

@@ -83,6 +83,7 @@ def _marks(notes: Any, rate_hz: float, exact: bool) -> Marks:
         {landmark.name: np.array(found[landmark.name]) for landmark in landmarks},
         # Files that mark waves call every complex N, whatever it is.
         () if delineated else [CLASSES[symbol] for symbol in notes.symbols if symbol in CLASSES],
+        ("S",),
         list(zip(starts, [*stops, np.inf], strict=False)),  # ventricular flutter has no beats
         exact,
     )

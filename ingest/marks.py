@@ -27,6 +27,8 @@ class Marks:
     seconds: Mapping[str, NDArray[np.float64]]
     classes: Sequence[str] = ()
     """The class of each root, when the teacher gave classes."""
+    timed: Sequence[str] = ()
+    """The classes that are defined by coming early, and so mean nothing in an irregular rhythm."""
     skipped: Sequence[tuple[float, float]] = ()
     """Spans that the teacher left unmarked on purpose."""
     exact: bool = True

@@ -1,7 +1,7 @@
 """A scene: the leads of one recording, read piece by piece."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
@@ -35,6 +35,12 @@ class Scene:
     @property
     def seconds(self) -> float:
         return max(lead.samples / lead.rate_hz for lead in self.leads)
+
+    def only(self, lead: int) -> "Scene":
+        def chunks() -> Iterator[Chunk]:
+            return ([chunk[lead]] for chunk in self.chunks())
+
+        return replace(self, leads=(self.leads[lead],), chunks=chunks)
 
     @cached_property
     def digest(self) -> str:

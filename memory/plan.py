@@ -80,6 +80,20 @@ class Plan:
             offsets[row] = offsets[step.parent] + step.aim
         return offsets
 
+    @cached_property
+    def leading(self) -> int:
+        """The searched step just before the root; 0 if there is none."""
+        return self._searched_beside(-1)
+
+    @cached_property
+    def trailing(self) -> int:
+        return self._searched_beside(1)
+
+    def _searched_beside(self, side: int) -> int:
+        steps = [i for i, step in enumerate(self.steps) if step.searched and step.parent == 0]
+        beside = [i for i in steps if side * self.offsets[i] > 0]
+        return min(beside, key=lambda i: abs(self.offsets[i]), default=0)
+
     def index(self, family_id: str) -> int | None:
         return next((i for i, s in enumerate(self.steps) if s.family.id == family_id), None)
 

@@ -12,16 +12,11 @@ from saccade.agent.labels import squared_distances
 from saccade.agent.optics import Optics, optics_for, optics_of
 from saccade.agent.outline import outliner_of
 from saccade.agent.teaching import examples
-from saccade.agent.teaching.course import (
-    Course,
-    Effort,
-    parts_of,
-    teach_contexts,
-    teach_landmarks,
-    teach_root,
-)
-from saccade.agent.teaching.excerpts import Excerpt, excerpts_of, fine_leads
+from saccade.agent.teaching.course import Course, Effort, parts_of
+from saccade.agent.teaching.excerpts import FINE, Excerpt, excerpts_of, fine_leads
 from saccade.agent.teaching.fit import Examples, Recipe
+from saccade.agent.teaching.landmarks import teach_contexts, teach_landmarks
+from saccade.agent.teaching.root import teach_interval, teach_root
 from saccade.agent.teaching.variation import Variation, vary
 from saccade.errors import InputError
 from saccade.ingest.marks import Landmark, Marks
@@ -53,7 +48,7 @@ def teach_annotated(
     ]
     if not excerpts:
         raise InputError("nothing to teach: no lead has a signal and at least two marked events")
-    kept = None if noise_seconds is None else int(2 * optics.rate_hz * noise_seconds)
+    kept = None if noise_seconds is None else int(FINE * optics.rate_hz * noise_seconds)
     sounds = [lead[:kept] for scene in noise for lead in fine_leads(scene, optics.rate_hz)]
     parts = parts_of(excerpts)
     delineated = [part for part in parts if part.delineated]
@@ -62,12 +57,14 @@ def teach_annotated(
     variation = Variation(sounds, _absence(delineated, landmarks), boldness=1.4 if few else 1)
     course = Course(snapshot.structure, optics, variation, effort or Effort(), report=report)
 
-    teach_root(course, parts)
+    teach_root(course, parts, explores=not landmarks)
+    teach_interval(course, np.concatenate([np.diff(excerpt.roots) for excerpt in excerpts]))
     if landmarks:
-        teach_landmarks(course, delineated, landmarks)
+        course.add(Graph(controls=teach_landmarks(course, delineated, landmarks)))
         teach_contexts(course, delineated, landmarks)
         _teach_shapes(course, delineated, snapshot)
-    _teach_classes(course, [excerpt for excerpt in excerpts if len(excerpt.classes)])
+    timed = sorted({name for _, leads in marked for each in leads if each for name in each.timed})
+    _teach_classes(course, [excerpt for excerpt in excerpts if len(excerpt.classes)], timed)
     return Lesson(course.taught)
 
 
@@ -103,7 +100,7 @@ def _absence(excerpts: Sequence[Excerpt], landmarks: Sequence[Landmark]) -> dict
     return {name: 0.02 + 0.5 * float(share) for name, share in shares.items()}
 
 
-def _teach_classes(course: Course, excerpts: Sequence[Excerpt]) -> None:
+def _teach_classes(course: Course, excerpts: Sequence[Excerpt], timed: Sequence[str]) -> None:
     plan = course.plan
     names = sorted({str(name) for excerpt in excerpts for name in excerpt.classes})
     if plan.classes is not None:
@@ -124,7 +121,7 @@ def _teach_classes(course: Course, excerpts: Sequence[Excerpt]) -> None:
         weights = np.broadcast_to(weight[:, None], targets.shape)
         parts.append(Examples(found.comparison.glimpses[rows], targets, weights))
     root = plan.steps[0].family
-    settings = {"classes": names, "inputs": COMPARISON}
+    settings = {"classes": names, "timed": timed, "inputs": COMPARISON}
     owner = course.composite(
         f"{root.id}+class", f"class of {root.name}", "classes", [root.id], settings
     )

@@ -69,29 +69,32 @@ class Excerpt:
         return window_of(self.block(optics).pieces, optics, 0, self.length)
 
 
-def fine_leads(scene: Scene, rate_hz: float, first_tick: int = 0) -> list[Floats]:
-    """Each lead at FINE samples a tick, from `first_tick` to at most MOST_TICKS later."""
-    spans = [
-        [int(tick * lead.rate_hz / rate_hz) for tick in (first_tick, first_tick + MOST_TICKS)]
-        for lead in scene.leads
-    ]
+def samples_between(scene: Scene, spans: Sequence[tuple[int, int]]) -> list[Floats]:
+    """For each lead, its samples from one number up to another."""
     parts: list[list[Floats]] = [[] for _ in scene.leads]
     passed = [0] * len(scene.leads)
     for chunk in scene.chunks():
-        for lead, (samples, (start, stop)) in enumerate(zip(chunk, spans, strict=True)):
-            parts[lead].append(
-                samples[max(start - passed[lead], 0) : max(stop - passed[lead], 0)].copy()
-            )
+        for lead, (samples, span) in enumerate(zip(chunk, spans, strict=True)):
+            start, stop = (max(edge - passed[lead], 0) for edge in span)
+            parts[lead].append(samples[start:stop].copy())
             passed[lead] += len(samples)
         if all(done >= stop for done, (_, stop) in zip(passed, spans, strict=True)):
             break
+    return [np.concatenate(part) for part in parts]
+
+
+def fine_leads(
+    scene: Scene, rate_hz: float, first: int = 0, ticks: int = MOST_TICKS
+) -> list[Floats]:
+    """Each lead at FINE samples a tick, for at most this many ticks from the first."""
+    per_tick = [lead.rate_hz / rate_hz for lead in scene.leads]
+    spans = [(int(first * each), int((first + ticks) * each)) for each in per_tick]
     optics = Optics(FINE * rate_hz, 0.3 * FINE * rate_hz, ())
     leads = []
-    for part, (start, _), lead in zip(parts, spans, scene.leads, strict=True):
-        samples = np.concatenate(part)
+    for samples, span, lead in zip(samples_between(scene, spans), spans, scene.leads, strict=True):
         leads.append(np.zeros(int(len(samples) * optics.rate_hz / lead.rate_hz), np.float32))
         if len(samples):
-            focus(samples, start, lead.rate_hz, optics, FINE * first_tick, leads[-1])
+            focus(samples, span[0], lead.rate_hz, optics, FINE * first, leads[-1])
     return leads
 
 

@@ -1,0 +1,89 @@
+"""Teaching the root: the indicator from which every walk sets out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from saccade.agent import sighting
+from saccade.agent.arrays import Doubles
+from saccade.agent.optics import Optics
+from saccade.agent.outline import Outliner
+from saccade.agent.retina import WIDE, retina_of
+from saccade.agent.teaching import examples
+from saccade.agent.teaching.course import Course, control_of
+from saccade.agent.teaching.excerpts import Excerpt
+from saccade.agent.teaching.fit import Recipe
+from saccade.agent.teaching.variation import background, drop_events
+from saccade.agent.trace import BORDER
+from saccade.memory.graph import Graph
+
+LOUDNESS = (1.5, 9)
+"""Roots are taught both in light noise and in noise as large as themselves."""
+
+
+def teach_root(course: Course, excerpts: Sequence[Excerpt], explores: bool) -> None:
+    """`explores` lets `learn` look for controls from it."""
+    settings = {
+        "optics": course.optics.settings,
+        "retina": WIDE.settings,
+        "outline": Outliner().settings,
+        "salience_floor": _salience_floor(excerpts, course.optics),
+        "explores": explores,
+    }
+    count = sum(len(excerpt.roots) for excerpt in excerpts)
+    root = course.family(excerpts[0].landmarks[0].name, settings, count)
+    retina, floor = retina_of(root), root.settings["salience_floor"]
+    parts = [
+        examples.root_examples(copy, copy.window(course.optics), retina, floor, course.random)
+        for copy in _copies(course, excerpts)
+    ]
+    recipe = Recipe(2 * course.effort.prototypes, (True, False), emphasis=retina.emphasis)
+    course.fit(root, parts, recipe)
+
+    step = course.plan.steps[0]
+    parts = [
+        examples.root_context_examples(copy, copy.window(course.optics), step)
+        for copy in _copies(course, excerpts)
+    ]
+    context = course.composite(
+        f"{root.id}+rhythm",
+        f"{root.name} in rhythm",
+        "context",
+        [root.id],
+        {"judges": root.id, "inputs": sighting.CONTEXT},
+    )
+    course.fit(context, parts, Recipe(course.effort.prototypes // 2, (True,), epochs=10))
+
+
+def teach_interval(course: Course, intervals: Doubles) -> None:
+    """The control from one root to the next."""
+    root, route = course.plan.steps[0].family, {"interval": float(np.median(intervals))}
+    course.add(
+        Graph(controls=[control_of(course, root.id, root.id, intervals, len(intervals), route)])
+    )
+
+
+def _copies(course: Course, excerpts: Sequence[Excerpt]) -> Iterator[Excerpt]:
+    """Varied copies, some with events dropped, and now and then a stretch with no events."""
+    random = course.random
+    kinds = [[each for each in excerpts if each.delineated == kind] for kind in (True, False)]
+    kinds = [kind for kind in kinds if kind]
+    for kind in kinds:
+        for loudness in LOUDNESS:
+            for copy in course.copies(kind, 0.9 / len(kinds), loudness):
+                dropping = copy.delineated and random.random() < 0.1
+                yield drop_events(copy, random) if dropping else copy
+                if random.random() < 0.06:
+                    values = background(copy.length, course.variation.noise, random)
+                    nothing = {name: np.zeros(0) for name in copy.ticks}
+                    yield replace(copy, values=values, ticks=nothing, marked=(0, copy.length))
+
+
+def _salience_floor(excerpts: Sequence[Excerpt], optics: Optics) -> float:
+    """Well under the salience of nearly every marked root."""
+    heights = [
+        sighting.salience(excerpt.window(optics).trace, excerpt.roots.astype(np.int64) + BORDER)
+        for excerpt in excerpts[:: max(len(excerpts) // 300, 1)]
+    ]
+    return round(float(min(0.5 * np.percentile(np.concatenate(heights), 1), 0.3)), 3)

@@ -1,0 +1,143 @@
+"""The calls that return data frames."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from saccade.explain.summary import SUMMARY
+from saccade.explain.tables import BEATS, UNREADABLE, WAVES
+from saccade.learned import learned
+from saccade.memory.cypher import TIMEOUT_S
+from saccade.reading import Request, read_through
+from saccade.reviewing import questions
+from saccade.sources import Choice, Leads, Signal, Where, opened, scenes_of
+
+
+@dataclass(eq=False)
+class Result:
+    """The tables of a walk, as data frames; docs/tables.md has their columns."""
+
+    spawned: list[str] = field(default_factory=list)
+    """The ids of the shapes that `learn` added."""
+    _parts: dict[str, list[pa.Table]] = field(default_factory=lambda: defaultdict(list), repr=False)
+
+    @cached_property
+    def waves(self) -> pd.DataFrame:
+        frame = self._frame("waves", WAVES)
+        return frame.astype({"beat": "Int64"}) if frame["beat"].dtype.kind == "f" else frame
+
+    @cached_property
+    def beats(self) -> pd.DataFrame:
+        return self._frame("beats", BEATS)
+
+    @cached_property
+    def unreadable(self) -> pd.DataFrame:
+        return self._frame("unreadable", UNREADABLE)
+
+    def _frame(self, name: str, schema: pa.Schema) -> pd.DataFrame:
+        return pa.concat_tables(self._parts[name] or [schema.empty_table()]).to_pandas(
+            use_threads=False
+        )
+
+
+def annotate(
+    signal: Signal,
+    fs: float | None = None,
+    *,
+    leads: Leads = (),
+    each_lead: bool = False,
+    subject: str = "",
+    name: str = "signal",
+    unit: str | None = None,
+    memory: Where = None,
+) -> Result:
+    """Find the beats and waves of a recording. The memory is unchanged.
+
+    `signal` is a path, a list of paths, or an array sampled at `fs` Hz, which `name` names and
+    `unit` (such as "mV") calibrates. `leads` are names or indices; by default all ECG leads are
+    used together.
+
+        result = saccade.annotate("mitdb/119")
+        result.beats.label.value_counts()
+    """
+    request = Request(_TABLES, subject, each_lead)
+    return _run(signal, Choice(fs, leads, name, unit), request, memory)
+
+
+def learn(
+    signal: Signal,
+    fs: float | None = None,
+    *,
+    leads: Leads = (),
+    each_lead: bool = False,
+    subject: str = "",
+    name: str = "signal",
+    unit: str | None = None,
+    memory: Where = None,
+) -> Result:
+    """Annotate, and commit what each recording taught. Content learned before changes nothing."""
+    request = Request(_TABLES, subject, each_lead, lesson=True, discover=True)
+    return _run(signal, Choice(fs, leads, name, unit), request, memory)
+
+
+def summarise(
+    signal: Signal,
+    fs: float | None = None,
+    *,
+    leads: Leads = (),
+    subject: str = "",
+    memory: Where = None,
+) -> pd.DataFrame:
+    """The Holter summary: a row for each recording, and one for each of its hours."""
+    request = Request(frozenset({"summary"}), subject)
+    return _run(signal, Choice(fs, leads), request, memory)._frame("summary", SUMMARY)
+
+
+def review(
+    signal: Signal,
+    fs: float | None = None,
+    *,
+    budget: int = 10,
+    leads: Leads = (),
+    memory: Where = None,
+) -> pd.DataFrame:
+    """The beats of a learned recording whose labels would tell the most. Answer with `label`."""
+    with opened(memory) as held:
+        return pd.DataFrame(questions(learned(signal, Choice(fs, leads), held), budget, held))
+
+
+def query(
+    cypher: str,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    timeout_s: float = TIMEOUT_S,
+    memory: Where = None,
+) -> pd.DataFrame:
+    """Run one reading Cypher statement."""
+    with opened(memory) as held:
+        answer = held.query(cypher, parameters, timeout_s)
+        return pd.DataFrame(answer.rows, columns=answer.columns)
+
+
+_TABLES = frozenset({"waves", "beats", "unreadable"})
+
+
+def _run(signal: Signal, choice: Choice, request: Request, where: Where) -> Result:
+    result = Result()
+    with opened(where) as memory:
+        for scene in scenes_of(signal, choice):
+            outcomes = read_through(
+                scene,
+                memory.snapshot(),
+                request,
+                lambda name, rows: result._parts[name].append(rows),
+            )
+            for outcome in outcomes:
+                if outcome.lesson and memory.commit(outcome.lesson):
+                    result.spawned += [s.spawned for s in outcome.lesson.surprises if s.spawned]
+    return result

@@ -1,0 +1,99 @@
+"""`init`, `status`, `check`, `export`, `import` and `forget`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from saccade.cli.common import (
+    MemoryOption,
+    Text,
+    TextFormat,
+    open_memory,
+    print_json,
+    printable,
+    say,
+)
+from saccade.errors import StoreError
+
+
+def init(
+    blank: Annotated[bool, typer.Option("--blank", help="Start with nothing.")] = False,
+    memory: MemoryOption = None,
+) -> None:
+    """Create a memory from the starter, or an empty one."""
+    with open_memory(memory) as held:
+        held.create(blank)
+        say(f"Created {'a blank' if blank else 'the starter'} memory at {held.address}")
+
+
+def status(form: Text = TextFormat.text, memory: MemoryOption = None) -> None:
+    """Show where the memory is and how much it holds."""
+    with open_memory(memory) as held:
+        _show(held.status(), form)
+
+
+def check(form: Text = TextFormat.text, memory: MemoryOption = None) -> None:
+    """Verify the graph and its index. Exits with 1 on damage."""
+    with open_memory(memory) as held:
+        faults = held.check()
+    if form is TextFormat.json:
+        print_json({"faults": faults})
+    else:
+        print("\n".join(map(printable, faults)) or "The memory is sound.")
+    raise typer.Exit(bool(faults))
+
+
+def export(
+    file: Annotated[Path, typer.Argument(help="A portable file, or GraphML if named *.graphml.")],
+    memory: MemoryOption = None,
+) -> None:
+    """Write the whole memory to one file."""
+    with open_memory(memory) as held:
+        held.export(file)
+    say(f"Wrote {file}")
+
+
+def import_(
+    file: Path,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Back up the memory that is there, and replace it.")
+    ] = False,
+    memory: MemoryOption = None,
+) -> None:
+    """Make a memory from an exported file."""
+    with open_memory(memory) as held:
+        if held.exists() and not replace:
+            raise StoreError(f"there is a memory at {held.address} already; --replace replaces it")
+        held.restore(file, replace)
+        say(f"Imported {file} to {held.address}")
+
+
+def forget(
+    recording: Annotated[str, typer.Argument(help="Its name or id.")],
+    form: Text = TextFormat.text,
+    memory: MemoryOption = None,
+) -> None:
+    """Remove a recording, and all that only it supported, from the memory and its backups."""
+    with open_memory(memory) as held:
+        _show(held.forget(recording), form)
+
+
+def _show(facts: Mapping[str, Any], form: TextFormat, indent: str = "") -> None:
+    if form is TextFormat.json:
+        print_json(facts)
+        return
+    for key, value in facts.items():
+        name = f"{indent}{key.replace('_', ' ')}:"
+        if isinstance(value, Mapping) and value:
+            print(name)
+            _show(value, form, f"{indent}  ")
+        elif isinstance(value, list | Mapping):
+            print(printable(f"{name} {', '.join(map(str, value)) or 'none'}"))
+        else:
+            print(
+                printable(
+                    f"{name} { ({True: 'yes', False: 'no'}[value] if isinstance(value, bool) else value) }"
+                )
+            )

@@ -1,0 +1,58 @@
+"""Finding a learned recording, and its signal, from what a user typed."""
+
+from dataclasses import replace
+
+from saccade.errors import InputError
+from saccade.explain.chronicle import recording_id
+from saccade.ingest import Scene, open_scene
+from saccade.memory.graph import Recording
+from saccade.memory.memory import Memory
+from saccade.sources import Choice, Signal, one_scene
+
+
+def locate(signal: Signal, choice: Choice, memory: Memory) -> Scene | Recording:
+    """A signal that can be read, or else the learned recording of that name or id."""
+    try:
+        return one_scene(signal, choice)
+    except InputError:
+        if isinstance(signal, str) and memory.exists() and _is_learned(signal, memory):
+            return memory.recording(signal)
+        raise
+
+
+def learned(signal: Signal, choice: Choice, memory: Memory) -> Recording:
+    found = locate(signal, choice, memory)
+    if isinstance(found, Recording):
+        return found
+    if memory.has_recording(key := recording_id(found)):
+        return memory.recording(key)
+    if not choice.lead_list:  # the file may have been learned with chosen leads
+        cypher = "MATCH (r:Recording) WHERE r.source = $source RETURN r.id"
+        keys = [row[0] for row in memory.query(cypher, {"source": found.source or "?"}).rows]
+        if len(keys) == 1 and source_of(recording := memory.recording(keys[0])):
+            return recording
+    raise InputError(
+        f"{found.name} has not been learned with these leads: run `saccade learn` on it first"
+    )
+
+
+def source_of(recording: Recording) -> Scene:
+    """The signal that a recording was learned from, if it is still there and unchanged."""
+    leads, need = recording.details["leads"], f"this needs the signal of {recording.name}"
+    if not recording.source:
+        raise InputError(f"{need}, which was learned from an array: pass the array")
+    rate_hz = leads[0]["rate_hz"] if len({lead["rate_hz"] for lead in leads}) == 1 else None
+    try:
+        scene = open_scene(
+            recording.source, rate_hz=rate_hz, leads=[lead["name"] for lead in leads]
+        )
+    except InputError as error:
+        raise InputError(f"{need}, and its source cannot be read: {error}") from error
+    if recording_id(scene) != recording.id:
+        raise InputError(f"{need}, but {recording.source} has changed since it was learned")
+    return replace(scene, name=recording.name)
+
+
+def _is_learned(name: str, memory: Memory) -> bool:
+    cypher = "MATCH (r:Recording) WHERE r.name = $name OR r.id = $name RETURN r.id LIMIT 1"
+    return bool(list(memory.query(cypher, {"name": name}).rows))

@@ -1,0 +1,115 @@
+"""Result files. Each appears whole or not at all, and holds only recordings that were read whole."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.csv
+
+from saccade.errors import InputError
+from saccade.explain.summary import SUMMARY
+from saccade.explain.tables import BEATS, UNREADABLE, WAVES
+
+SCHEMAS = {"waves": WAVES, "beats": BEATS, "summary": SUMMARY, "unreadable": UNREADABLE}
+STDOUT = Path("-")
+SPOOL_BYTES = 1 << 25
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_text(value: Any) -> Any:
+    """A value that a spreadsheet will not run as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """The file replaces any of its name only if the block ends without an error."""
+    if path == STDOUT:
+        yield sys.stdout.buffer
+        return
+    special = path.exists() and not path.is_file()  # /dev/null and pipes cannot be replaced
+    path = path if special else path.resolve()
+    partial = path if special else path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = partial.open("wb")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    try:
+        with file:
+            yield file
+        if not special:
+            partial.replace(path)
+    finally:
+        if not special:
+            partial.unlink(missing_ok=True)
+
+
+class Spool:
+    """The tables of one recording, held back until all of it has been read."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, tuple[IO[bytes], pa.RecordBatchStreamWriter]] = {}
+
+    def emit(self, name: str, table: pa.Table) -> None:
+        if name not in self._files:
+            file = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
+            self._files[name] = file, pa.ipc.new_stream(file, table.schema)
+        self._files[name][1].write_table(table)
+
+    def batches(self, name: str) -> Iterator[pa.RecordBatch]:
+        if name in self._files:
+            file = self._files[name][0]
+            file.seek(0)
+            if file.read(1):
+                file.seek(0)
+                yield from pa.ipc.open_stream(file)
+
+    def close(self) -> None:
+        for file, _ in self._files.values():
+            file.close()
+
+
+class TableFiles:
+    """CSV, or Parquet by extension."""
+
+    def __init__(self, paths: Mapping[str, Path], stack: ExitStack) -> None:
+        if len({path.resolve() for path in paths.values()}) < len(paths):
+            raise InputError("two tables cannot be written to the same file")
+        self._writers = {
+            name: stack.enter_context(
+                _writer(path, stack.enter_context(writing(path)), SCHEMAS[name])
+            )
+            for name, path in paths.items()
+        }
+
+    def add(self, spool: Spool) -> None:
+        for name, writer in self._writers.items():
+            for batch in spool.batches(name):
+                writer.write_batch(
+                    _defused(batch) if isinstance(writer, pa.csv.CSVWriter) else batch
+                )
+
+
+def _writer(path: Path, file: IO[bytes], schema: pa.Schema) -> Any:
+    if path.suffix.lower() in (".parquet", ".pq"):
+        from pyarrow.parquet import ParquetWriter
+
+        return ParquetWriter(file, schema, compression="zstd")
+    return pa.csv.CSVWriter(file, schema, write_options=pa.csv.WriteOptions(quoting_header="none"))
+
+
+def _defused(batch: pa.RecordBatch) -> pa.RecordBatch:
+    for index, column in enumerate(batch.columns):
+        if column.type == pa.large_string():
+            texts = column.dictionary_encode()
+            safe = [as_text(text) for text in texts.dictionary.to_pylist()]
+            if safe != texts.dictionary.to_pylist():
+                batch = batch.set_column(
+                    index, batch.field(index), pa.array(safe, column.type).take(texts.indices)
+                )
+    return batch

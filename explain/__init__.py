@@ -1,0 +1,1 @@
+"""Tables, summaries and narratives, all rendered from the walk that gave the result."""

@@ -1,0 +1,35 @@
+"""Numbers and times as a narrative says them."""
+
+from collections.abc import Sequence
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def bits(value: float) -> str:
+    return f"{value:.2f} bits"
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% for what is only nearly so."""
+    if 0.005 <= share <= 0.995:
+        return f"{100 * share:.0f}%"
+    return "under 1%" if share < 0.005 else "over 99%"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{1000 * seconds:.0f} ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def offset(ms: float) -> str:
+    return f"{abs(ms):.0f} ms {'before' if ms < 0 else 'after'}"
