@@ -8,6 +8,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -19,13 +20,16 @@ import numpy as np
 from saccade import migrations
 from saccade.memory import portable, rows
 from saccade.memory.graph import Floats, Lesson
-from saccade.memory.memory import STARTER, Memory
+from saccade.memory.memory import Memory
 from saccade.migrations.schema import Contents, Row
 from tests.memory import lessons
 from tests.memory.documented import documented_queries
 
 SURPRISES_EACH = 100
 """A recording's share of the surprises."""
+
+TARGETS = ("QRS_on", "QRS_off", "P_peak", "T_peak")
+"""The landmarks to which the starter's walk gives a shape controls."""
 
 STORY_BYTES = 2000
 COMMITS = 60
@@ -36,7 +40,7 @@ def story(seed: int) -> str:
 
 
 def grown(base: Contents, shapes: int, surprises: int, width: int) -> Contents:
-    """`base` plus established shapes, each with nine controls, and recordings that saw them."""
+    """`base` plus established shapes, each with its controls, and recordings that saw them."""
     count = max(surprises // SURPRISES_EACH, 1)
     stories = [rows.text({"told": story(seed)}) for seed in range(1000)]
 
@@ -49,9 +53,9 @@ def grown(base: Contents, shapes: int, surprises: int, width: int) -> Contents:
 
     def controls(r: int) -> list[Row]:
         return [
-            rows.control_row(lessons.control(f"shape-{n}", name, 5, offset_ms))
+            rows.control_row(lessons.control(f"shape-{n}", name, 5, lessons.OFFSETS_MS[name]))
             for n in born(r)
-            for name, offset_ms in lessons.OFFSETS_MS.items()
+            for name in TARGETS
         ]
 
     def edges(pairs: Iterator[tuple[str, str]], **values: object) -> list[Row]:
@@ -109,7 +113,7 @@ def cohort_lesson(n: int, size: int, width: int) -> Lesson:
     }
     beats = np.random.default_rng(n).bytes(1250 * size)
     first = n == 0
-    return lessons.lesson(
+    lesson = lessons.lesson(
         f"cohort-{size}-{n}",
         new | known if first else new,
         None if first else known,
@@ -117,6 +121,8 @@ def cohort_lesson(n: int, size: int, width: int) -> Lesson:
         beats=beats,
         story=story(n),
     )
+    controls = [edge for edge in lesson.graph.controls if edge.target in TARGETS]
+    return replace(lesson, graph=replace(lesson.graph, controls=controls))
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -140,15 +146,18 @@ def measure(address: str, width: int, record: Path | None) -> dict[str, float]:
             figures[title] = timed(lambda c=cypher: list(memory.query(c, examples).rows))
         recall = partial(memory.snapshot().shapes.recall, np.zeros((9, width), np.float32))
         figures["recall of one beat's shape"] = median(timed(recall) for _ in range(9))
+        figures["check"] = timed(memory.check)
         figures["close"] = timed(memory.close)
     with Memory(address) as memory:
         figures["snapshot, from the cache"] = timed(memory.snapshot)
     if record:
         with TemporaryDirectory() as folder:
-            command = [sys.executable, "-c", "from saccade.cli import main; main()", "annotate"]
+            command = [sys.executable, "-m", "saccade", "annotate"]
             command += [str(record), "--memory", address, "--beats", f"{folder}/beats.csv"]
             run = partial(subprocess.run, command, check=True, capture_output=True)
             figures["saccade annotate, with start-up"] = median(timed(run) for _ in range(5))
+    with Memory(address) as memory:
+        figures["forget"] = timed(partial(memory.forget, "cohort-40-1"))
     return figures
 
 
@@ -161,14 +170,8 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        width = lessons.WIDTH
         with Memory(folder / "base") as memory:
-            if options.record:
-                command = [sys.executable, "-c", "from saccade.cli import main; main()", "learn"]
-                subprocess.run([*command, options.record, "--memory", folder / "probe"], check=True)
-                width = Memory(folder / "probe").snapshot().shapes.width or width
-            memory.create(blank=not STARTER.exists())
-            memory.commit(lessons.teaching(voters=0))
+            width = memory.snapshot().shapes.width or lessons.WIDTH
             memory.export(folder / "fresh.saccade")
         large = grown(
             portable.read(folder / "fresh.saccade"), options.shapes, options.surprises, width

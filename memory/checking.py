@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from saccade import migrations
+from saccade.errors import StoreError
 from saccade.memory import reading, rows, tables
 from saccade.memory.graph import Control, Graph
 from saccade.memory.shapes import ShapeIndex
@@ -19,6 +20,13 @@ Nodes = dict[str, Row]
 
 
 def faults(tx: Transaction) -> list[str]:
+    try:
+        return _faults(tx)
+    except StoreError as unreadable:
+        return [str(unreadable)]
+
+
+def _faults(tx: Transaction) -> list[str]:
     if gaps := list(_gaps(tx)):
         return gaps
     nodes = {row["id"]: row for row in _all(tx, "Indicator")}
@@ -29,6 +37,7 @@ def faults(tx: Transaction) -> list[str]:
         *_aliases(tx, nodes),
         *_controls(tx, recordings),
         *_edges(tx),
+        *_values(tx),
     ]
 
 
@@ -39,13 +48,9 @@ def _all(tx: Transaction, name: str) -> Iterator[Row]:
 def _gaps(tx: Transaction) -> Iterator[str]:
     for table in migrations.tables().values():
         for name in table.properties if table.ends else table.columns:
-            # Reading every story or beat table to find a gap would take minutes.
-            if name not in ("story", "beats"):
-                cypher = (
-                    f"MATCH {tables.pattern(table)} WHERE x.{name} IS NULL RETURN count(*) AS n"
-                )
-                if count := tx.run(cypher)[0]["n"]:
-                    yield f"{count} of {table.name} have no {name}"
+            cypher = f"MATCH {tables.pattern(table)} WHERE x.{name} IS NULL RETURN count(*) AS n"
+            if count := tx.run(cypher)[0]["n"]:
+                yield f"{count} of {table.name} have no {name}"
 
 
 def _is_json(text: str) -> bool:
@@ -138,6 +143,16 @@ def _edges(tx: Transaction) -> Iterator[str]:
                 yield f"{row['a']} has a repeated {name} relationship"
     if (strays := tables.size(tx, schema["Surprise"]) - tables.size(tx, schema["SEEN_IN"])) > 0:
         yield f"{strays} surprises belong to no recording"
+
+
+def _values(tx: Transaction) -> Iterator[str]:
+    """Reading a value also verifies its checksum, where the store keeps one."""
+    for row in _all(tx, "Surprise"):
+        if not row["story"].startswith("{"):
+            yield f"surprise {row['id']} has an unreadable story"
+    for row in _all(tx, "FIRED_IN"):
+        if len(row["vector"]) % 4:
+            yield f"the firing of {row['source']} in {row['target']} has an unreadable vector"
 
 
 def index_faults(tx: Transaction, shapes: ShapeIndex, structure: Graph | None) -> list[str]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from saccade import migrations
 from saccade.errors import StoreError
-from saccade.memory import checking, tables
+from saccade.memory import checking, tables, value_file
 from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
 from saccade.memory.store import T, Transaction, Unreadable
 
@@ -28,6 +28,9 @@ TORN_LOG = "torn.wal"
 
 SPARE_BYTES = 32 << 20
 """Free space below which no write starts: a refusal is far cheaper than a failed write."""
+
+TOLERATED_WASTE_BYTES = 64 << 20
+"""Unused space in the database file that is not worth a rewrite, however small the memory."""
 
 _LOCK = "saccade.lock"
 _DAMAGED = "damaged-"
@@ -54,6 +57,7 @@ class EmbeddedStore:
         self.home = folder
         self._database: Database | None = None
         self._lock: BaseFileLock | None = None
+        self._written = False
         self._opening = RLock()
         self._writing = RLock()
 
@@ -88,6 +92,11 @@ class EmbeddedStore:
         self._lock = lock
         self._clear_staged()
 
+    def _sweep_values(self, keep: str) -> None:
+        for path in self.home.glob(value_file.PATTERN):
+            if path.name != keep:
+                path.unlink()
+
     def _clear_staged(self) -> None:
         for leftover in self.home.glob(f"{_STAGED}*"):
             leftover.unlink()
@@ -99,6 +108,9 @@ class EmbeddedStore:
             if not self._database:
                 self._hold()
                 self._database = self._recovered()
+                # Not during a replacement, whose staged database has a value file of its own.
+                if not (self.home / _STAGED).exists():
+                    self._sweep_values(keep=self._database.values.name)
             return self._database
 
     def _size(self) -> int:
@@ -155,6 +167,7 @@ class EmbeddedStore:
                     self._shut()
                 database = self._open()
                 self._prepare_to_write()
+            self._written = True
             return database.write(work)
 
     def _prepare_to_write(self) -> None:
@@ -172,38 +185,42 @@ class EmbeddedStore:
                 raise StoreError(f"there is a memory at {self.name} already")
             self._prepare_to_write()
             try:
-                self._stage(fill)
+                values = self._stage(fill)
                 with self._opening:
                     if over == "":
-                        self._set_aside()
+                        self._set_aside(values)
                     self._swap()
+                    self._sweep_values(keep=values)
             finally:
                 self._clear_staged()
 
-    def _stage(self, fill: Callable[[Transaction], None]) -> None:
-        from saccade.memory.ladybug_database import MIN_ADDRESS_SPACE_BYTES
-
-        path = self.home / _STAGED
-        for room_bytes in (self._size(), 64 * MIN_ADDRESS_SPACE_BYTES):
+    def _stage(self, fill: Callable[[Transaction], None]) -> str:
+        """Build the next database beside this one, and name its value file."""
+        path, room_bytes = self.home / _STAGED, self._size()
+        while True:
             staged = _database(path, room_bytes)
             try:
                 staged.fill(fill)
                 break
-            except StoreError:
-                # An export does not say how large it will be once loaded.
-                if 2 * path.stat().st_size < staged.room_bytes or room_bytes > self._size():
+            except BaseException as error:
+                (self.home / staged.values.name).unlink()
+                # An export does not say how much room it will need once loaded.
+                if "Maximum database size" not in str(error):
                     raise
+                room_bytes = staged.room_bytes
             finally:
                 staged.close()
             self._clear_staged()
         path.chmod(0o600)
         with path.open("rb+") as file:
             os.fsync(file.fileno())
+        return staged.values.name
 
-    def _set_aside(self) -> None:
+    def _set_aside(self, staged_values: str) -> None:
         aside = Path(mkdtemp(prefix=_DAMAGED, dir=self.home))
-        for path in self.home.glob(f"{GRAPH}*"):
-            shutil.copyfile(path, aside / path.name)
+        for path in (*self.home.glob(f"{GRAPH}*"), *self.home.glob(value_file.PATTERN)):
+            if path.name != staged_values:
+                shutil.copyfile(path, aside / path.name)
 
     def _swap(self) -> None:
         self._shut()
@@ -214,6 +231,15 @@ class EmbeddedStore:
             sidecar.unlink()
         (self.home / _STAGED).replace(self.home / GRAPH)
         sync_folder(self.home)
+
+    def wasteful(self) -> bool:
+        """Whether most of the files is space that checkpoints left unused."""
+        with self._writing, file_errors(f"open the memory {self.name}"):
+            if not self._written or self._size() < TOLERATED_WASTE_BYTES:
+                return False
+            database = self._open()
+            total = self._size() + (self.home / database.values.name).stat().st_size
+            return database.unused_bytes() > max(TOLERATED_WASTE_BYTES, total // 2)
 
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         with file_errors(f"finish forgetting in {self.name}"):
@@ -243,6 +269,7 @@ class EmbeddedStore:
                 if self._database:
                     self._shut_and_seal(self._database)
             finally:
+                self._written = False
                 if self._lock:
                     self._lock.release()
                     self._lock = None

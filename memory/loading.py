@@ -15,7 +15,7 @@ def new_commit() -> str:
     return token_hex(8)
 
 
-def fill(tx: Transaction, contents: Contents, forgetting: str = "") -> None:
+def fill(tx: Transaction, contents: Contents, forgetting: str = "", commit: str = "") -> None:
     for name, table in migrations.tables().items():
         offered = 0
 
@@ -27,7 +27,8 @@ def fill(tx: Transaction, contents: Contents, forgetting: str = "") -> None:
         tx.load(table, map(counted, contents(name)))
         if tables.size(tx, table) != offered:
             raise InputError(f"some {name} relationships lead to nodes that do not exist")
-    head = {"version": migrations.latest(), "commit_id": new_commit(), "forgetting": forgetting}
+    commit = commit or new_commit()
+    head = {"version": migrations.latest(), "commit_id": commit, "forgetting": forgetting}
     if tables.size(tx, HEAD):
         # Updated in place, since other writers are waiting on this very node's lock.
         tables.update(tx, HEAD.name, [{"id": "memory"} | head], list(head))

@@ -91,6 +91,9 @@ class Memory:
                 if self._ready and self._working.unsaved:
                     with suppress(StoreError):
                         self._store.read_steadily(self._working.save)
+                with suppress(StoreError):
+                    if self._ready and self._store.wasteful():
+                        self._compact()
             finally:
                 self._ready = False
                 self._store.close()
@@ -270,16 +273,23 @@ class Memory:
                 self._back_up(keep=len(backups.listed(home)) + 1)
             backups.delete(home, tainted)
 
-        def copy(target: Transaction) -> None:
-            store.read(lambda tx: loading.fill(target, tables.contents(tx)))
-
         def finish(tx: Transaction) -> None:
             if (now := tables.head(tx))["forgetting"] == head["forgetting"]:
                 tables.set_head(tx, now["commit_id"], "")
 
-        store.shred(copy, head["commit_id"])
+        store.shred(self._copy_into, head["commit_id"])
         store.write(finish)
         return tainted
+
+    def _compact(self) -> None:
+        head = self._store.read(tables.head)
+        copy = partial(self._copy_into, forgetting=head["forgetting"], commit=head["commit_id"])
+        self._store.replace(copy, head["commit_id"])
+        # Opened once more, so that closing seals it.
+        self._store.read(tables.head)
+
+    def _copy_into(self, target: Transaction, forgetting: str = "", commit: str = "") -> None:
+        self._store.read(lambda tx: loading.fill(target, tables.contents(tx), forgetting, commit))
 
     def _back_up(self, keep: int) -> tuple[Path, str]:
         home = self._store.home

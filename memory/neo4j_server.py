@@ -174,6 +174,9 @@ class Neo4jStore:
                     f"{self.name} has {table.name} nodes of its own: choose another database"
                 )
 
+    def wasteful(self) -> bool:
+        return False
+
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         """The server's files and transaction logs are out of a client's reach."""
 

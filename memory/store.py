@@ -53,6 +53,9 @@ class Store(Protocol):
         It is empty if the store is `Unreadable`.
         """
 
+    def wasteful(self) -> bool:
+        """Whether replacing the store with a copy of itself would free much space."""
+
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         """Rid the files of deleted data where that is possible; `copy` loads what is to stay."""
 

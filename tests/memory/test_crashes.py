@@ -1,5 +1,7 @@
 import random
+import resource
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -43,9 +45,8 @@ def test_a_torn_log_is_set_aside_and_its_whole_commits_recovered(embedded, folde
     assert 500 in writer.whole_numbers(embedded)
 
 
-@pytest.mark.parametrize("largest_file", [1 << 20, 18 << 20])
+@pytest.mark.parametrize("largest_file", [40_000, 400_000], ids=["values", "log"])
 def test_a_failed_write_loses_nothing_and_learning_resumes(embedded, folder, largest_file):
-    """The limits stop the log, and the checkpoint that follows a commit."""
     embedded.close()
     with writer.start(folder, 0, 500, largest_file) as process:
         acknowledged = set(map(int, process.stdout))
@@ -54,11 +55,52 @@ def test_a_failed_write_loses_nothing_and_learning_resumes(embedded, folder, lar
     assert writer.whole_numbers(embedded) == acknowledged
 
 
+def bulky(name):
+    """Large enough to set off a checkpoint."""
+    one, details = lesson(name), {"note": name * 20_000_000}
+    return replace(one, recording=replace(one.recording, details=details))
+
+
+def test_a_commit_whose_checkpoint_fails_is_a_commit(embedded):
+    writer.limit_files(30_000_000)
+    try:
+        assert embedded.commit(bulky("x")) and embedded.commit(bulky("y"))
+        assert embedded._store._database.failed
+    finally:
+        writer.limit_files(resource.RLIM_INFINITY)
+    assert embedded.commit(lesson("z"))
+    embedded.close()
+    assert embedded.recording("y") == bulky("y").recording
+    assert embedded.status()["recordings"] == 6 and embedded.check() == []
+
+
+def test_check_finds_a_damaged_value(embedded, folder):
+    [values] = folder.glob("values-*")
+    values.write_bytes(values.read_bytes().replace(b'{"told":"b"}', b'{"told":"x"}'))
+    assert "is damaged at byte" in embedded.check()[0]
+    with pytest.raises(StoreError, match="damaged"):
+        embedded.surprises("rec-b")
+
+
+def test_a_file_of_mostly_unused_space_is_rewritten(embedded, folder, monkeypatch):
+    for n in range(12):
+        one = lesson(str(n))
+        details = {"note": random.Random(n).randbytes(300_000).hex()}
+        embedded.commit(replace(one, recording=replace(one.recording, details=details)))
+        embedded.close()
+    monkeypatch.setattr("saccade.memory.embedded.TOLERATED_WASTE_BYTES", 1 << 20)
+    embedded.commit(lesson("last"))
+    before, size = exported(embedded), (folder / GRAPH).stat().st_size
+    embedded.close()
+    assert (folder / GRAPH).stat().st_size < size / 2 and len(list(folder.glob("values-*"))) == 1
+    assert embedded._store.sealed_commit() and exported(embedded) == before
+
+
 def test_a_reader_that_holds_up_a_checkpoint_does_not_fail_the_commit(embedded):
-    big = lesson("big", beats=random.Random(0).randbytes(20_000_000))
+    big = bulky("x")
     assert embedded._store.read(lambda _: embedded.commit(big))
     assert not embedded._store._database.failed
-    assert embedded.recording("big") == big.recording
+    assert embedded.recording("x") == big.recording
 
 
 def test_an_interrupted_create_leaves_no_memory(folder, starter, monkeypatch):

@@ -1,8 +1,8 @@
 """`formats/N.*` hold `lessons.history()` as format N first wrote it. They are never rewritten."""
 
-import lzma
 from dataclasses import replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -38,10 +38,8 @@ def test_an_export_of_each_format_imports_whole(memory, version):
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_database_of_each_format_opens_whole(folder, version):
-    folder.mkdir()
-    (folder / "graph.lbug").write_bytes(
-        lzma.decompress((FORMATS / f"{version}.lbug.xz").read_bytes())
-    )
+    with ZipFile(FORMATS / f"{version}.zip") as archive:
+        archive.extractall(folder)
     with Memory(folder) as memory:
         assert_whole(memory)
 

@@ -19,7 +19,7 @@ SIGHTINGS = 5
 
 def numbered(n):
     new = {f"own-{n}": (lessons.vector(1000 + n), 1), "shared": (lessons.vector(999), SIGHTINGS)}
-    beats = np.random.default_rng(n).bytes(200_000)
+    beats = np.random.default_rng(n).bytes(2000)
     return lessons.lesson(f"n{n}", new, surprises=10, beats=beats)
 
 
