@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
+from typing import cast
 
 from numpy.typing import ArrayLike
 
+from saccade.daemon.shared import SharedMemory
 from saccade.errors import InputError
 from saccade.ingest import Scene, array_scene, find_recordings, open_scene
 from saccade.memory.memory import Memory
@@ -47,13 +49,9 @@ def paths_in(signal: Signal) -> list[str]:
 def scenes_of(signal: Signal, choice: Choice) -> Iterator[Scene]:
     if paths := paths_in(signal):
         return (choice.open(name, path) for name, path in find_recordings(paths))
-    return iter(
-        [
-            array_scene(
-                signal, choice.rate_hz, name=choice.name, leads=choice.lead_list, unit=choice.unit
-            )
-        ]
-    )  # type: ignore[arg-type]
+    values, leads = cast(ArrayLike, signal), choice.lead_list
+    scene = array_scene(values, choice.rate_hz, name=choice.name, leads=leads, unit=choice.unit)
+    return iter([scene])
 
 
 def one_scene(signal: Signal, choice: Choice) -> Scene:
@@ -70,5 +68,5 @@ def opened(where: Where) -> Iterator[Memory]:
     if isinstance(where, Memory):
         yield where
     else:
-        with Memory(where and fspath(where)) as memory:
+        with SharedMemory(where and fspath(where)) as memory:
             yield memory

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from saccade.cli import demo, looking, teaching, upkeep, walking
+from saccade.cli import demo, looking, serving, teaching, upkeep, walking
 from saccade.cli.common import fail, remember_memory
 from saccade.errors import SaccadeError
 
@@ -28,6 +28,8 @@ for command in (
     teaching.label,
     looking.narrate,
     looking.query,
+    serving.serve,
+    serving.page,
     upkeep.status,
     upkeep.check,
     upkeep.export,

@@ -58,9 +58,9 @@ def remember_memory(context: typer.Context, memory: MemoryOption = None) -> None
 
 
 def open_memory(address: str | None) -> "Memory":
-    from saccade.memory.memory import Memory
+    from saccade.daemon.shared import SharedMemory
 
-    return Memory(address)
+    return SharedMemory(address)
 
 
 def say(message: str) -> None:

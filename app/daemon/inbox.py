@@ -1,0 +1,76 @@
+"""The daemon's own copies of uploaded and streamed signals."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+from uuid import uuid4
+
+from saccade.daemon.ledger import Job, Ledger
+from saccade.errors import InputError
+from saccade.ingest import find_recordings
+from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
+from saccade.sources import Choice
+
+LONGEST_NAME_BYTES = 200
+"""File systems allow 255, and a partial file's name is longer."""
+
+
+def new_folder(ledger: Ledger) -> Path:
+    """Its name is the id of its job."""
+    folder = private_folder(private_folder(ledger.inbox) / uuid4().hex[:16])
+    sync_folder(ledger.inbox)
+    return folder
+
+
+def accept(ledger: Ledger, files: Mapping[str, IO[bytes]], choice: Choice, subject: str) -> Job:
+    """Queue one recording. It is on disk when this returns, and refused if it cannot be opened."""
+    for name in files:
+        plain = name.isprintable() and Path(name).name == name and "\\" not in name
+        if not plain or name[:1] in ("", ".") or len(name.encode()) > LONGEST_NAME_BYTES:
+            raise InputError(f"{name[:40]!r} is not a plain file name")
+    with file_errors("keep the upload"):
+        folder = new_folder(ledger)
+        try:
+            for name, source in files.items():
+                with replacing(folder / name) as file:
+                    shutil.copyfileobj(source, file)
+            leads = [str(lead) for lead in choice.lead_list]
+            name, path = _recording(folder, choice)
+            job = Job(folder.name, "upload", "queued", name, path, choice.rate_hz, leads, subject)
+            ledger.put(job)
+        except BaseException:
+            shutil.rmtree(folder)
+            raise
+    return job
+
+
+def _recording(folder: Path, choice: Choice) -> tuple[str, str]:
+    found = find_recordings(folder.iterdir())
+    if len(found) > 1:
+        raise InputError(f"an upload is the files of one recording, not of {len(found)}")
+    try:
+        choice.open(*found[0])
+    except InputError as error:
+        raise InputError(str(error).replace(f"{folder}/", "")) from error
+    return found[0]
+
+
+def recover(ledger: Ledger) -> None:
+    """After a kill: learn what open streams had sent, and drop uploads that were never accepted."""
+    cut_off = ledger.listed("waiting", "stream")
+    ledger.put(*(replace(job, state="queued", cause="") for job in cut_off))
+    ledger.drop(*(each.name for each in ledger.inbox.glob("*") if not ledger.get(each.name)))
+
+
+def trim(ledger: Ledger, most_bytes: float) -> None:
+    """Delete the oldest signals that are done with. What was learned from them stays."""
+    sizes = {}
+    for folder in sorted(ledger.inbox.glob("*"), key=lambda folder: folder.stat().st_mtime):
+        sizes[folder.name] = sum(file.stat().st_size for file in folder.iterdir())
+    excess = sum(sizes.values()) - most_bytes
+    for key, size in sizes.items():
+        if excess > 0 and (job := ledger.get(key)) and job.state not in ("waiting", "queued"):
+            ledger.drop(key)
+            excess -= size

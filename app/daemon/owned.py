@@ -1,0 +1,28 @@
+"""A memory together with what its daemon keeps in its folder."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from saccade.memory.memory import Memory
+
+LEDGER = "jobs.sqlite"
+
+
+class OwnedMemory(Memory):
+    @property
+    def home(self) -> Path:
+        return self._store.home
+
+    def forget(self, name_or_id: str) -> dict[str, Any]:
+        """Uploaded and streamed signals go first: afterwards nothing would lead to them."""
+        if not (self.home / LEDGER).exists():
+            return super().forget(name_or_id)
+        from saccade.daemon.ledger import Ledger
+
+        key = Memory.recording(self, name_or_id).id
+        with closing(Ledger(self.home)) as ledger:
+            deleted = ledger.forget(key)
+        report = super().forget(key)
+        report["removed"]["uploads"] = deleted
+        return report

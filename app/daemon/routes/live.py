@@ -1,0 +1,69 @@
+"""Live streams, over plain requests or a WebSocket."""
+
+from contextlib import suppress
+from http import HTTPStatus
+
+from fastapi import APIRouter, HTTPException, Request, WebSocket, WebSocketDisconnect
+from msgspec import json
+
+from saccade.daemon.models import Heard, StreamOptions
+from saccade.daemon.routes import Running
+from saccade.errors import SaccadeError
+
+router = APIRouter(prefix="/streams", tags=["streams"])
+sockets = APIRouter(prefix="/streams")
+END = "end"
+_FLOATS = "application/octet-stream"
+_SAMPLES = {
+    _FLOATS: {"schema": {"type": "string", "format": "binary"}},
+    "application/json": {"schema": {"type": "array", "items": {"type": ["number", "null"]}}},
+}
+
+
+@router.post("", status_code=HTTPStatus.CREATED)
+async def open_stream(options: StreamOptions, daemon: Running) -> dict[str, str]:
+    """Send samples to `/streams/{stream}/samples`, or over a WebSocket at `/streams/{stream}`."""
+    return {"id": await daemon.switchboard.run(daemon.switchboard.open, options)}
+
+
+@router.post(
+    "/{stream}/samples", openapi_extra={"requestBody": {"required": True, "content": _SAMPLES}}
+)
+async def feed(stream: str, request: Request, daemon: Running, at: int | None = None) -> Heard:
+    """Little-endian 32-bit floats or a JSON list, lead by lead within each instant.
+
+    `at` is the number of the first instant; with it, a repeated or missed request is refused.
+    """
+    body, kind = await request.body(), request.headers.get("content-type", "").partition(";")[0]
+    if kind not in _SAMPLES:
+        raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"send {' or '.join(_SAMPLES)}")
+    message = body if kind == _FLOATS else body.decode(errors="replace")
+    return await daemon.switchboard.run(daemon.switchboard.feed, stream, message, at)
+
+
+@router.delete("/{stream}")
+async def end_stream(stream: str, daemon: Running) -> Heard:
+    """Answers with the last beats, and queues the signal to be learned."""
+    return await daemon.switchboard.run(daemon.switchboard.end, stream)
+
+
+@sockets.websocket("/{stream}")
+async def converse(stream: str, socket: WebSocket, daemon: Running) -> None:
+    board = daemon.switchboard
+    board.stream(stream)
+    await socket.accept()
+    with suppress(WebSocketDisconnect):
+        while (received := await socket.receive())["type"] == "websocket.receive":
+            message = received.get("bytes") or received.get("text") or ""
+            work = (board.end, stream) if message == END else (board.feed, stream, message)
+            answer: Heard | dict[str, str]
+            try:
+                answer = await board.run(*work)
+            except SaccadeError as error:
+                answer = {"detail": str(error)}
+            except HTTPException as error:
+                answer = {"detail": error.detail}
+            await socket.send_text(json.encode(answer).decode())
+            if message == END:
+                await socket.close()
+                break

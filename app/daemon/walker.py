@@ -1,0 +1,89 @@
+"""A process that walks files, so that none can crash the daemon or hold up its answers."""
+
+import multiprocessing
+import os
+import signal
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from threading import Thread
+
+from saccade.daemon.ledger import Job
+from saccade.errors import InputError, SaccadeError
+from saccade.memory.graph import Lesson
+from saccade.memory.snapshot import Snapshot
+from saccade.parcels import NO_TAGS, Receiver, Sender
+from saccade.reading import Request, read_through
+from saccade.sources import Choice
+
+NICENESS = 10
+"""Files can wait; queries and streams cannot."""
+
+
+class Died(Exception):
+    """The process ended without an answer."""
+
+
+class Walker:
+    def __init__(self) -> None:
+        self._process: BaseProcess | None = None
+        self._sender, self._held = Sender(), NO_TAGS
+
+    def lesson(self, job: Job, snapshot: Snapshot) -> Lesson:
+        if not (self._process and self._process.is_alive()):
+            self._start()
+        parcel = self._sender.wrap(snapshot, self._held)
+        try:
+            self._pipe.send((job, parcel))
+            answer: Lesson | str = self._pipe.recv()
+        except (EOFError, OSError) as error:
+            self.stop()
+            raise Died from error
+        self._held = parcel.tags
+        if isinstance(answer, str):
+            raise InputError(answer)
+        return answer
+
+    def stop(self) -> None:
+        """From any thread. It holds nothing that is not on disk."""
+        if process := self._process:
+            process.kill()
+            process.join()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        with theirs:
+            process.start()
+        self._process, self._held = process, NO_TAGS
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        os.nice(NICENESS)
+    Thread(target=_end_with_parent, daemon=True).start()
+    receiver = Receiver()
+    try:
+        while True:
+            job, parcel = pipe.recv()
+            pipe.send(_lesson(job, receiver.unwrap(parcel)))
+    except (EOFError, ConnectionError):
+        return
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(0)
+
+
+def _lesson(job: Job, snapshot: Snapshot) -> Lesson | str:
+    request = Request(subject=job.subject, lesson=True, discover=True)
+    try:
+        scene = Choice(job.fs, job.leads).open(job.name, job.path)
+        lesson = read_through(scene, snapshot, request)[0].lesson
+    except SaccadeError as error:
+        return str(error).removeprefix(f"{job.path}: ")
+    return lesson or "the memory has no prototypes to find anything with"

@@ -1,0 +1,107 @@
+"""Watched folders. They are polled, since network shares send no events, and only ever read."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from hashlib import sha256
+from math import inf
+from pathlib import Path
+
+from saccade.daemon.ledger import Job, Ledger, Stamp
+from saccade.daemon.settings import Settings
+from saccade.ingest.finding import HEADER, _owners, find_recordings
+
+NO_FILE = ("~", f"~{HEADER}")
+"""What a WFDB header names where it has a gap."""
+
+
+def stamps_of(paths: Iterable[str]) -> list[Stamp]:
+    """Of those that are there."""
+    stamps = []
+    for path in paths:
+        with suppress(OSError):
+            stat = os.stat(path)  # noqa: PTH116, a scan would spend half its time making Paths
+            stamps.append((path, stat.st_size, stat.st_mtime_ns, stat.st_mode))
+    return stamps
+
+
+class Watcher:
+    def __init__(self, settings: Settings, ledger: Ledger, home: Path) -> None:
+        self._settings, self._ledger, self._home = settings, ledger, f"{home.resolve()}{os.sep}"
+        self._seen: list[Stamp] = []
+        self._settling: dict[str, tuple[Job, float]] = {}
+        self._known: dict[str, list[Stamp]] = {}
+        for job in ledger.listed(origin="watched"):
+            retry = job.state in ("waiting", "unreadable")  # this start may have another --fs
+            self._known[job.id] = [] if retry else job.stamps
+
+    def scan(self) -> bool:
+        """Whether anything was queued."""
+        seen, now = stamps_of(self._files()), time.monotonic()
+        if seen != self._seen:
+            self._survey({stamp[0]: stamp for stamp in seen}, now)
+            self._seen = seen
+        settled = [
+            replace(self._carried(job), state="queued", cause="")
+            for job, since in self._settling.values()
+            if now - since >= self._settings.settle_s
+        ]
+        self._ledger.put(*settled)
+        for job in settled:
+            del self._settling[job.id]
+        return bool(settled)
+
+    def _files(self) -> Iterator[str]:
+        for root in self._settings.watch:
+            for folder, _, names in os.walk(root):
+                if not f"{folder}{os.sep}".startswith(self._home):
+                    yield from (f"{folder}{os.sep}{name}" for name in names)
+
+    def _survey(self, stamps: dict[str, Stamp], now: float) -> None:
+        fs, leads = self._settings.fs, list(self._settings.leads)
+        changed, present = [], set()
+        for name, path, files in _recordings(self._settings.watch):
+            if path not in stamps:
+                continue
+            present.add(key := sha256(os.fsencode(path)).hexdigest()[:16])
+            own = [stamps[file] for file in files if file in stamps]
+            if self._known.get(key) == own:
+                continue
+            missing = [Path(file).name for file in files if file not in stamps]
+            cause = f"{missing[0]} has not arrived" if missing else "it may still be being written"
+            job = Job(key, "watched", "waiting", name, path, fs, leads, stamps=own)
+            changed.append(self._carried(replace(job, cause=cause)))
+            self._settling[key] = job, (inf if missing else now)
+        self._ledger.put(*changed)
+        self._known |= {job.id: job.stamps for job in changed}
+        # What was learned or forgotten is remembered, since a share that is down looks empty.
+        for key in set(self._known) - present:
+            self._settling.pop(key, None)
+            if (job := self._ledger.get(key)) and job.state in ("waiting", "unreadable"):
+                self._ledger.drop(key)
+                del self._known[key]
+
+    def _carried(self, job: Job) -> Job:
+        was = self._ledger.get(job.id) or job
+        return replace(job, recording=was.recording, learned_from=was.learned_from)
+
+
+def _recordings(roots: Sequence[Path]) -> Iterator[tuple[str, str, list[str]]]:
+    """The name and path of each, and all the files that it needs."""
+
+    @cache
+    def parts(folder: Path) -> dict[Path, list[Path]]:
+        owners, named = _owners(folder), defaultdict(list)
+        for name, header in owners.of_signal.items():
+            named[header].append(folder / name)
+        for segment, header in owners.of_segment.items():
+            named[header] += [segment, *named[segment]]
+        return named
+
+    for name, path in find_recordings(roots):
+        needs = parts(Path(path).parent)[Path(path)] if path.endswith(HEADER) else []
+        yield name, path, [path, *(str(file) for file in needs if file.name not in NO_FILE)]
