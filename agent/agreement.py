@@ -7,7 +7,7 @@ import numpy as np
 
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, running_mean, sigmoid
 from saccade.agent.optics import Stretch
-from saccade.agent.sighting import HOPELESS, Sightings, judge, propose, sight, strongest
+from saccade.agent.sighting import HOPELESS, LOUD, Sightings, judge, propose, sight, strongest
 from saccade.agent.trace import BORDER, HARMLESS_TICKS, Window
 from saccade.memory.plan import Step
 
@@ -17,8 +17,8 @@ SAME_EVENT_TICKS = 28
 """The most by which two leads may differ on one event."""
 SURROUNDINGS_TICKS = 1000
 LONG_GAP_TICKS = 500
-LOUD = 0.9
-"""Salience at which something could be, or could hide, an event."""
+UPSET = 1.2
+"""A swing this large, in gains, can blind an amplifier for seconds."""
 TRUSTED_SHARE = 0.2
 """A lead is read while its quality is at least this share of the best lead's."""
 SURE_ENOUGH = 0.8
@@ -151,6 +151,8 @@ def _noisy_gaps(window: Window, columns: Ints, loud: Ints, dropped: Ints) -> Fla
     for gap in np.flatnonzero(np.diff(edges) > LONG_GAP_TICKS):
         start, stop = int(edges[gap]) + 125, int(edges[gap + 1]) - 40
         quiet = np.searchsorted(loud, rows + start) == np.searchsorted(loud, rows + stop)
+        swing = np.ptp(window.trace.values.reshape(window.leads, -1)[:, start:stop], axis=1)
+        quiet &= swing < UPSET * window.trace.gain(rows + int(edges[gap]))
         blindness = window.blind[:, start:stop].mean(axis=1)
         noisy[gap] |= not (quiet & (blindness <= blindness.min())).any()
     return noisy | (len(columns) == 0)

@@ -28,6 +28,7 @@ COMPARISON = (
     *("against the last interval", "against the next interval", "usual interval", "irregularity"),
     *("early for this rhythm",),
 )
+WHOLE_DISTANCE = COMPARISON.index("whole distance")
 
 
 @dataclass(frozen=True, eq=False)

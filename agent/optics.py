@@ -16,9 +16,7 @@ CYCLE = 200
 """The typical number of ticks from one event to the next."""
 CUTOFF = 0.17
 """Of the low-pass filter, in cycles a tick."""
-PHASES = 64
-"""Sub-sample positions for which the filter is tabulated."""
-FILTER_TICKS = 22
+FILTER_TICKS = 18
 STILL_TICKS = 25
 """A live signal does not hold one value this long."""
 FLAT_TICKS = 375
@@ -62,8 +60,9 @@ def focus(
     """Fill `out` with the lead from `first_tick` on, holding its end values beyond its ends."""
     per_tick = rate_hz / optics.rate_hz
     bridged, faults = _bridge(samples, per_tick)
-    table = _filter_table(rate_hz, optics)
-    _resample(bridged, table, first_tick * per_tick - first_sample, per_tick, out)
+    _resample(
+        bridged, _kernel(rate_hz, optics), first_tick * per_tick - first_sample, per_tick, out
+    )
     return [
         Stretch((first_sample + start) / per_tick, (first_sample + stop) / per_tick, cause)
         for start, stop, cause in faults
@@ -74,6 +73,8 @@ def _bridge(samples: Floats, per_tick: float) -> tuple[Floats, list[tuple[int, i
     """Draw a straight line across gaps and still runs, so that their edges look like nothing."""
     faults = []
     still = _still_runs(samples, max(int(STILL_TICKS * per_tick), 6))
+    if not len(still) and np.isfinite(samples.min() + samples.max()):
+        return samples, []
     broken = ~np.isfinite(samples)
     if broken.any():
         faults += [(start, stop, "gap") for start, stop in runs_of(broken).tolist()]
@@ -87,10 +88,8 @@ def _bridge(samples: Floats, per_tick: float) -> tuple[Floats, list[tuple[int, i
             broken[start:stop] = True
     if broken.all():
         return np.zeros_like(samples), faults
-    bridged = samples - samples[broken.argmin()]  # an ADC's offset would cost float32 its precision
-    if broken.any():
-        bad, good = np.flatnonzero(broken), np.flatnonzero(~broken)
-        bridged[bad] = np.interp(bad, good, bridged[good])
+    bridged, bad, good = samples.copy(), np.flatnonzero(broken), np.flatnonzero(~broken)
+    bridged[bad] = np.interp(bad, good, samples[good])
     return bridged, faults
 
 
@@ -116,41 +115,56 @@ def _still_runs(samples: Floats, shortest: int) -> Ints:
 
 
 @lru_cache(maxsize=32)
-def _filter_table(rate_hz: float, optics: Optics) -> Floats:
-    """A windowed sinc for each phase, nudged to have exact zeros where mains hum would land."""
+def _kernel(rate_hz: float, optics: Optics) -> Floats:
+    """A windowed sinc, nudged to have exact zeros where mains hum would land."""
     hums = [abs((hz + rate_hz / 2) % rate_hz - rate_hz / 2) for hz in optics.mains_hz]
     hums = [hz for hz in hums if hz > 0.7 * optics.cutoff_hz]
-    cutoff_hz = min([optics.cutoff_hz, 0.4 * rate_hz] + [0.8 * hz for hz in hums])
-    taps = max(8 * round(FILTER_TICKS * rate_hz / optics.rate_hz / 8), 16)
-    table = np.empty((PHASES, taps), np.float32)
-    for phase in range(PHASES):
-        lag = np.arange(taps) - (taps // 2 - 1) - phase / PHASES
-        seconds = lag / rate_hz
-        window = np.cos(np.pi * lag / (taps + 2)) ** 2
-        kernel = window * np.sinc(2 * cutoff_hz * seconds)
-        kernel /= kernel.sum()
-        waves = [f(2 * np.pi * hz * seconds) for hz in hums for f in (np.cos, np.sin)]
-        probes = np.array([np.ones(taps), *waves])
-        miss = np.eye(len(probes))[0] - probes @ kernel
-        nudge = np.linalg.lstsq((probes * window) @ probes.T, miss, rcond=1e-6)[0]
-        table[phase] = kernel + window * (nudge @ probes)
-    return table
+    cutoff_hz = min([optics.cutoff_hz, 0.45 * rate_hz] + [0.85 * hz for hz in hums])
+    half = max(4 * round(FILTER_TICKS * rate_hz / optics.rate_hz / 8), 8)
+    seconds = np.arange(-half, half + 1) / rate_hz
+    window = np.hanning(len(seconds) + 2)[1:-1]
+    kernel = window * np.sinc(2 * cutoff_hz * seconds)
+    kernel /= kernel.sum()
+    probes = np.cos(2 * np.pi * np.array([0, *hums])[:, None] * seconds)
+    miss = np.eye(len(probes))[0] - probes @ kernel
+    nudge = np.linalg.lstsq((probes * window) @ probes.T, miss, rcond=1e-6)[0]
+    return (kernel + window * (nudge @ probes)).astype(np.float32)  # type: ignore[no-any-return]
 
 
 @compiled
-def _resample(samples: Floats, table: Floats, first: float, per_tick: float, out: Floats) -> None:
-    taps, last = table.shape[1], len(samples) - 1
-    for tick in range(len(out)):
-        place = np.int64(np.floor((first + tick * per_tick) * PHASES + 0.5))
-        start, kernel = place // PHASES - (taps // 2 - 1), table[place % PHASES]
-        total = np.float32(0)
-        if 0 <= start <= last + 1 - taps:
-            near = samples[start : start + taps]
-            for tap in range(taps):
-                total += kernel[tap] * near[tap]
-        elif start > last or start + taps <= 0:
-            total = samples[min(max(start, 0), last)]
+def _resample(samples: Floats, kernel: Floats, first: float, per_tick: float, out: Floats) -> None:
+    """Filter and then interpolate (Catmull-Rom), in strides that stay in the processor's cache.
+
+    The kernel is symmetric, and half its length is a multiple of four.
+    """
+    half, stride = len(kernel) // 2, 512
+    smooth = np.empty(int(stride * per_tick) + 6, np.float32)
+    near = np.empty(len(smooth) + 2 * half, np.float32)
+    for begin in range(0, len(out), stride):
+        start = np.int64(np.floor(first + begin * per_tick)) - 1
+        # Less the first value: an ADC's offset would cost float32 its precision.
+        if half <= start <= len(samples) - len(near) + half:
+            source = samples[start - half :]
+            for i in range(len(near)):
+                near[i] = source[i] - samples[0]
         else:
-            for tap in range(taps):
-                total += kernel[tap] * samples[min(max(start + tap, 0), last)]
-        out[tick] = total
+            for i in range(len(near)):
+                near[i] = samples[min(max(start - half + i, 0), len(samples) - 1)] - samples[0]
+        middle = near[half:]
+        for i in range(len(smooth)):
+            smooth[i] = kernel[half] * middle[i]
+        for tap in range(0, half, 4):
+            left, right = near[tap:], near[2 * half - tap - 3 :]
+            a, b, c, d = kernel[tap], kernel[tap + 1], kernel[tap + 2], kernel[tap + 3]
+            for i in range(len(smooth)):
+                outer = a * (left[i] + right[i + 3]) + b * (left[i + 1] + right[i + 2])
+                smooth[i] += outer + c * (left[i + 2] + right[i + 1]) + d * (left[i + 3] + right[i])
+        ticks, origin = out[begin : begin + stride], first + begin * per_tick - start - 1
+        for tick in range(len(ticks)):
+            place = origin + tick * per_tick
+            at = np.uint32(place)
+            t = np.float32(place - at)
+            p, q, r, s = smooth[at], smooth[at + 1], smooth[at + 2], smooth[at + 3]
+            cubic = np.float32(3) * (q - r) + s - p
+            square = p + p - np.float32(5) * q + np.float32(4) * r - s
+            ticks[tick] = q + np.float32(0.5) * t * (r - p + t * (square + t * cubic))

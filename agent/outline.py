@@ -17,6 +17,8 @@ class Outliner:
     """The last value of an outline is this times the log of its size."""
     threshold: float = 0.42
     """Outlines further apart than this are different shapes: a correlation of 0.91."""
+    sharpen: bool = False
+    """See the steps between cells, not the cells."""
 
     @property
     def settings(self) -> Json:
@@ -28,6 +30,9 @@ class Outliner:
 
     @cached_property
     def _detrend(self) -> Floats:
+        if self.sharpen:
+            steps = np.diff(np.eye(len(self.centres)))
+            return (steps - steps.mean(axis=1, keepdims=True)).astype(np.float32)
         line = np.vander(self.centres, 2)
         return (np.eye(len(line)) - line @ np.linalg.pinv(line)).astype(np.float32)
 

@@ -11,6 +11,7 @@ from saccade.agent.optics import CYCLE
 NEAR = 6
 FAR = 14
 """Intervals on each side that set the usual interval, and the slow one and the irregularity."""
+FEWEST_INTERVALS = 6
 IRREGULAR = 0.05
 IRREGULAR_IF_LED_IN = 0.2
 SHORTEST_RUN = 24
@@ -46,26 +47,35 @@ def rhythm_of(ticks: Doubles, broken: Flags) -> Rhythm:
     pairs = (known + known[(np.arange(len(known)) + 1).clip(max=len(known) - 1)]) / 2
     usual = _running_quantile(pairs, NEAR, 0.5)[nearest]
     slow = _running_quantile(known, FAR, 0.8)[nearest]
-    # A pattern such as bigeminy repeats at some short lag; true irregularity repeats at none.
-    changes = [np.abs(np.log(known / np.roll(known, lag))) for lag in (1, 2, 3)]
-    irregularity = _running_quantile(np.array(changes), FAR, 0.5).min(axis=0)[nearest]
+    irregularity = _irregularity(known)[nearest]
     intervals = np.where(timed, known[nearest], usual)
     earlier = np.concatenate([usual[:1], intervals[:-1]])
     fields = intervals[:-1], intervals[1:], earlier[:-1], usual[:-1], slow[:-1], irregularity[:-1]
     return Rhythm(*fields, timed[:-1])
 
 
-def irregular_runs(rhythm: Rhythm, led_in: Flags) -> Flags:
-    """The events in long runs that keep no time, and mostly lack the landmark that leads in."""
-    loose = (
-        rhythm.irregularity
-        > IRREGULAR + (IRREGULAR_IF_LED_IN - IRREGULAR) * running_mean(led_in, FAR) ** 2
-    )
-    irregular = running_mean(loose, FAR) > 0.5
+def irregular_runs(rhythm: Rhythm, usual: Flags, led_in: Flags) -> Flags:
+    """The events in long runs that keep no time, and mostly lack the landmark that leads in.
+
+    Only intervals between two events of the usual shape count: odd ones upset any rhythm.
+    """
+    plain = np.flatnonzero(usual & np.roll(usual, 1) & rhythm.timed)
+    if len(plain) < FEWEST_INTERVALS:
+        return np.zeros(len(usual), np.bool_)
+    limit = IRREGULAR + (IRREGULAR_IF_LED_IN - IRREGULAR) * running_mean(led_in[plain], FAR) ** 2
+    loose = running_mean(_irregularity(rhythm.before[plain]) > limit, FAR) > 0.5
+    irregular = np.interp(np.arange(len(usual)), plain, loose) > 0.5
     for start, stop in runs_of(irregular):
-        if stop - start < min(SHORTEST_RUN, max(len(irregular), NEAR)):
+        if stop - start < min(SHORTEST_RUN, len(irregular)):
             irregular[start:stop] = False
-    return irregular
+    return irregular  # type: ignore[no-any-return]
+
+
+def _irregularity(intervals: Floats) -> Floats:
+    """A pattern such as bigeminy repeats at some short lag; true irregularity repeats at none."""
+    logs = np.log(intervals)
+    changes = np.abs(logs - logs.take(np.arange(len(logs)) - np.arange(1, 4)[:, None], mode="wrap"))
+    return _running_quantile(changes, FAR, 0.5).min(axis=0)  # type: ignore[no-any-return]
 
 
 def _running_quantile(values: Floats, reach: int, share: float) -> Floats:

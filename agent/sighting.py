@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
-from saccade.agent.outline import outliner_of
+from saccade.agent.outline import Outliner
 from saccade.agent.retina import retina_of
 from saccade.agent.trace import BORDER, TILE, Trace, Window
 from saccade.agent.vote import vote
@@ -19,15 +19,27 @@ SALIENCE_TICKS = 16
 STRIDE = 4
 CAPTURE_TICKS = 16
 """A root's prototypes answer for a target this near the gaze."""
-HOPELESS = -5.0
+LOUD = 0.9
+"""Salience at which something could be, or could hide, an event."""
+HOPELESS = -4.0
 """Log odds below which a candidate gets no second look."""
-NEIGHBOURS = 10
+SURE = 4.5
+NEIGHBOURS = 14
 """Candidates on each side that make up a context."""
+CORE = Outliner((-14, -11, -8, -6, -4, -2, 0, 2, 4, 6, 8, 11, 14, 17), 1.0, sharpen=True)
+"""Candidates are compared by the slopes at their core, which slow noise disturbs least."""
 CONTEXT = (
     *("evidence", "salience", "likeness", "best likeness", "relative size", "doubt around"),
     *("activity before", "activity after", "activity around", "usual interval", "unevenness"),
     *("interval before", "interval after", "both intervals", "off the beat"),
-    *("evidence before", "evidence after"),
+    *(
+        "evidence before",
+        "evidence after",
+        "likeness among the others",
+        "clutter",
+        "nearby clutter",
+    ),
+    *("others' evidence", "own evidence", "second thoughts"),
 )
 
 
@@ -37,6 +49,7 @@ class Sightings:
 
     places: Ints
     evidence: Floats
+    cores: Floats
 
 
 def propose(window: Window, floor: float) -> tuple[Ints, Floats]:
@@ -54,7 +67,7 @@ def salience(trace: Trace, places: Ints) -> Floats:
 def sight(root: Step, trace: Trace, proposals: Ints) -> Sightings:
     retina = retina_of(root.family)
     votes = vote(root.bank, retina.glimpse(trace, proposals))
-    hopeful = votes.evidence > HOPELESS
+    hopeful = votes.evidence > np.where(salience(trace, proposals) > LOUD, 2 * HOPELESS, HOPELESS)
     places = _shifted(proposals[hopeful], votes.shift[hopeful])
     evidence = votes.evidence[hopeful]
     if (far := np.abs(votes.shift[hopeful]) > 2.5).any():
@@ -62,25 +75,41 @@ def sight(root: Step, trace: Trace, proposals: Ints) -> Sightings:
         places[far], evidence[far] = _shifted(places[far], again.shift), again.evidence
     order = np.argsort(places, kind="stable")
     kept = order[strongest(places[order], evidence[order], CAPTURE_TICKS)]
-    return Sightings(places[kept], evidence[kept])
+    return Sightings(places[kept], evidence[kept], CORE.outline(trace, places[kept]))
 
 
 def judge(root: Step, trace: Trace, sightings: Sightings) -> Sightings:
+    """The doubtful are judged twice, so that their verdicts can build on those around them."""
     if root.context is None:
         return sightings
-    verdict = vote(root.context, context_glimpses(root, trace, sightings))
-    return Sightings(sightings.places, verdict.evidence)
+    verdicts = vote(root.context, context_glimpses(trace, sightings)[1]).evidence
+    rows, glimpses = context_glimpses(trace, sightings, verdicts)
+    if len(rows):
+        verdicts[rows] = vote(root.context, glimpses).evidence
+    return Sightings(sightings.places, verdicts, sightings.cores)
 
 
-def context_glimpses(root: Step, trace: Trace, sightings: Sightings) -> Floats:
-    """One row a candidate, with the columns that CONTEXT names and a final 1."""
-    places = sightings.places
-    outlines = outliner_of(root.family).outline(trace, places)
-    glimpses = np.ones((len(places), len(CONTEXT) + 1), np.float32)
-    glimpses[:, 0] = sightings.evidence.clip(-8, 10)
-    glimpses[:, 1] = np.log(salience(trace, places) + 0.01)
-    _context(trace.sums, trace.gains, trace.width, places, outlines, glimpses)
-    return glimpses
+def context_glimpses(
+    trace: Trace, sightings: Sightings, verdicts: Floats | None = None
+) -> tuple[Ints, Floats]:
+    """Candidates to judge, and for each the columns that CONTEXT names and a final 1.
+
+    These are all the candidates or, given first verdicts, the doubtful ones.
+    """
+    places, own = sightings.places, sightings.evidence.clip(-8, 10)
+    rows = np.arange(len(places)) if verdicts is None else np.flatnonzero(np.abs(verdicts) < SURE)
+    glimpses = np.ones((len(rows), len(CONTEXT) + 1), np.float32)
+    if len(rows):
+        evidence = own if verdicts is None else verdicts.clip(-8, 10)
+        glimpses[:, 0], glimpses[:, 1] = (
+            evidence[rows],
+            np.log(salience(trace, places[rows]) + 0.01),
+        )
+        glimpses[:, -3], glimpses[:, -2] = own[rows], verdicts is not None
+        _context(
+            trace.sums, trace.gains, trace.width, places, evidence, sightings.cores, rows, glimpses
+        )
+    return rows, glimpses
 
 
 def _shifted(places: Ints, shifts: Floats) -> Ints:
@@ -142,33 +171,47 @@ def _salient(
 
 @compiled
 def _context(
-    sums: Doubles, gains: Floats, width: int, places: Ints, outlines: Floats, out: Floats
+    sums: Doubles,
+    gains: Floats,
+    width: int,
+    places: Ints,
+    evidence: Floats,
+    outlines: Floats,
+    rows: Ints,
+    out: Floats,
 ) -> None:
     count, cells = len(places), outlines.shape[1] - 1
-    belief = 1 / (1 + np.exp(-out[:, 0]))
-    intervals = np.empty(2 * NEIGHBOURS + 1)
-    for i in range(count):
-        place, row = places[i], out[i]
+    belief = 1 / (1 + np.exp(-evidence))
+    intervals, template = np.empty(2 * NEIGHBOURS + 1), np.empty(cells, np.float32)
+    sizes = np.exp(outlines[:, cells])
+    for judged, i in enumerate(rows):
+        place, row = places[i], out[judged]
         first, last = max(i - NEIGHBOURS, 0), min(i + NEIGHBOURS, count - 1)
         while places[first] // width != place // width:
             first += 1
         while places[last] // width != place // width:
             last -= 1
 
-        weight, like, size, doubt, best, second = 0.1, 0.0, 0.0, 0.0, 0.0, 0.0
+        weight, size, doubt, best, second, strength = 0.1, 0.0, 0.0, 0.0, 0.0, 0.0
+        clutter, nearby = 0.0, 0.0
         before, after, latest, known = -1, -1, -1, 0
+        template[:] = 0
         for j in range(first, last + 1):
             if j != i:
                 likeness = np.float32(0)
                 for cell in range(cells):
                     likeness += outlines[i, cell] * outlines[j, cell]
+                    template[cell] += belief[j] * outlines[j, cell]
                 weight += belief[j]
-                like += belief[j] * likeness
                 size += belief[j] * (outlines[i, cells] - outlines[j, cells])
                 doubt += belief[j] * (1 - belief[j])
+                strength += belief[j] * evidence[j]
+                stray = (1 - belief[j]) * sizes[j] / sizes[i]
+                clutter += stray
+                nearby += stray * (abs(places[j] - place) < 150)
                 score = likeness * min(1.0, 0.5 + belief[j])
                 best, second = max(best, score), max(second, min(best, score))
-                if out[j, 0] > min(max(row[0] - 2, -1.0), 2.0):  # a rival worth timing it against
+                if evidence[j] > min(max(row[0] - 2, -1.0), 2.0):  # a rival worth timing it against
                     if j < i:
                         before = j
                     elif after < 0:
@@ -188,7 +231,16 @@ def _context(
         until = min(places[after] - place, 3 * usual) / usual if after >= 0 else 1.0
 
         scale = 1 / gains[place // TILE]
-        row[2], row[3] = like / weight, -np.log(1.01 - (best + second) / 2)
+        like, norm = 0.0, 1e-6
+        for cell in range(cells):
+            like, norm = like + template[cell] * outlines[i, cell], norm + template[cell] ** 2
+        row[17], row[18], row[19] = (
+            np.sqrt(norm) / weight,
+            np.log(0.3 + clutter),
+            np.log(0.2 + nearby),
+        )
+        row[20] = strength / weight
+        row[2], row[3] = -np.log(1.02 - like / np.sqrt(norm)), -np.log(1.01 - (best + second) / 2)
         row[4], row[5] = size / weight, np.sqrt(doubt / weight)
         row[6] = np.log(0.1 + (sums[place - 18, 1] - sums[place - 70, 1]) * scale)
         row[7] = np.log(0.1 + (sums[place + 70, 1] - sums[place + 18, 1]) * scale)
@@ -196,5 +248,5 @@ def _context(
         row[9], row[10] = np.log(usual / 200), np.sqrt(min(uneven, 1.0))
         row[11], row[12], row[13] = np.log(since), np.log(until), np.log((since + until) / 2)
         row[14] = np.sqrt(min(abs(row[11]), abs(row[12])))
-        row[15] = out[before, 0] if before >= 0 else 0.0
-        row[16] = out[after, 0] if after >= 0 else 0.0
+        row[15] = evidence[before] if before >= 0 else 0.0
+        row[16] = evidence[after] if after >= 0 else 0.0

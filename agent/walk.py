@@ -14,7 +14,7 @@ from saccade.agent.agreement import (
 )
 from saccade.agent.arrays import Doubles, Flags, Ints
 from saccade.agent.blocks import Block, blocks_of
-from saccade.agent.comparison import Comparison, Standing, compare, groups_of
+from saccade.agent.comparison import WHOLE_DISTANCE, Comparison, Standing, compare, groups_of
 from saccade.agent.follow import Followed, Rows, follow, presence
 from saccade.agent.labels import Labels, answers_for, label
 from saccade.agent.lone import Lone, find_lone
@@ -149,7 +149,7 @@ def _study(
 
     standing, comparison = compare(state.standing, plan, done, rhythm, when, matches.shape)
     lead_ins = present[main, plan.leading] if plan.leading else np.zeros(len(main), np.bool_)
-    irregular = irregular_runs(rhythm, lead_ins)
+    irregular = irregular_runs(rhythm, comparison.glimpses[main, WHOLE_DISTANCE] < 0.6, lead_ins)
     seconds = ticks[main, 0] / plan.rate_hz
     labels = label(plan, comparison, rows, main, seconds, irregular, state.answers)
     ends = np.where(present, places, places[:, :1]).max(axis=1)

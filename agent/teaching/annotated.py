@@ -1,23 +1,20 @@
 """`teach --annotations`: landmarks, controls, classes and common shapes from marked recordings."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from saccade.agent.arrays import Floats
-from saccade.agent.comparison import COMPARISON
 from saccade.agent.labels import squared_distances
 from saccade.agent.optics import Optics, optics_for, optics_of
 from saccade.agent.outline import outliner_of
-from saccade.agent.teaching import examples
+from saccade.agent.teaching.classes import teach_classes
 from saccade.agent.teaching.course import Course, Effort, parts_of
 from saccade.agent.teaching.excerpts import FINE, Excerpt, excerpts_of, fine_leads
-from saccade.agent.teaching.fit import Examples, Recipe
 from saccade.agent.teaching.landmarks import teach_contexts, teach_landmarks
+from saccade.agent.teaching.rearranging import Guests
 from saccade.agent.teaching.root import teach_interval, teach_root
-from saccade.agent.teaching.variation import Variation, vary
+from saccade.agent.teaching.variation import Variation
 from saccade.errors import InputError
 from saccade.ingest.marks import Landmark, Marks
 from saccade.ingest.scene import Scene
@@ -27,11 +24,10 @@ from saccade.memory.snapshot import Snapshot
 
 FEW_RECORDINGS = 30
 """Fewer recordings than this are varied more boldly."""
-COMMON_IN = 6
+COMMON_IN = 15
 """A shape is kept when this many recordings show it, so that it is an average and no one's own."""
-MOST_OF_A_CLASS = 400
-"""A recording's events of one class count as at most this many, so that no one person sets it."""
-CLASS_EVENTS = 400_000
+CLOSE = 0.75
+"""A common shape has this share of the usual threshold: it must not swallow what is new."""
 
 
 def teach_annotated(
@@ -56,6 +52,8 @@ def teach_annotated(
     few = len({excerpt.recording for excerpt in delineated or parts}) < FEW_RECORDINGS
     variation = Variation(sounds, _absence(delineated, landmarks), boldness=1.4 if few else 1)
     course = Course(snapshot.structure, optics, variation, effort or Effort(), report=report)
+    timed = sorted({name for _, leads in marked for each in leads if each for name in each.timed})
+    course.guests = Guests.of(excerpts, timed, course.random)
 
     teach_root(course, parts, explores=not landmarks)
     teach_interval(course, np.concatenate([np.diff(excerpt.roots) for excerpt in excerpts]))
@@ -63,8 +61,7 @@ def teach_annotated(
         course.add(Graph(controls=teach_landmarks(course, delineated, landmarks)))
         teach_contexts(course, delineated, landmarks)
         _teach_shapes(course, delineated, snapshot)
-    timed = sorted({name for _, leads in marked for each in leads if each for name in each.timed})
-    _teach_classes(course, [excerpt for excerpt in excerpts if len(excerpt.classes)], timed)
+    teach_classes(course, excerpts, timed)
     return Lesson(course.taught)
 
 
@@ -100,51 +97,13 @@ def _absence(excerpts: Sequence[Excerpt], landmarks: Sequence[Landmark]) -> dict
     return {name: 0.02 + 0.5 * float(share) for name, share in shares.items()}
 
 
-def _teach_classes(course: Course, excerpts: Sequence[Excerpt], timed: Sequence[str]) -> None:
-    plan = course.plan
-    names = sorted({str(name) for excerpt in excerpts for name in excerpt.classes})
-    if plan.classes is not None:
-        names = list(plan.classes.owner.settings["classes"])
-    if len(names) < 2 or not excerpts:
-        return
-    parts = []
-    for copy, found in course.walks(_class_copies(course, excerpts)):
-        events, rows = examples.matched(copy, found)
-        classes = copy.classes[events]
-        counts = Counter(classes.tolist())
-        # The commonest class is allowed more, as it will be in the recordings to come.
-        most = {name: MOST_OF_A_CLASS for name in counts} | {
-            n: 4 * MOST_OF_A_CLASS for n, _ in counts.most_common(1)
-        }
-        weight = np.array([min(1, most[name] / counts[name]) for name in classes.tolist()])
-        targets = classes[:, None] == np.array(names)
-        weights = np.broadcast_to(weight[:, None], targets.shape)
-        parts.append(Examples(found.comparison.glimpses[rows], targets, weights))
-    root = plan.steps[0].family
-    settings = {"classes": names, "timed": timed, "inputs": COMPARISON}
-    owner = course.composite(
-        f"{root.id}+class", f"class of {root.name}", "classes", [root.id], settings
-    )
-    if parts:
-        course.fit(owner, parts, Recipe(6, (True,) * len(names), epochs=4, decay=1))
-
-
-def _class_copies(course: Course, excerpts: Sequence[Excerpt]) -> Iterator[Excerpt]:
-    """Whole excerpts, since a class is judged against the rest of its recording."""
-    events = sum(len(excerpt.roots) for excerpt in excerpts)
-    variation = replace(course.variation, loudness=2)
-    for turn in range(int(np.clip(CLASS_EVENTS * course.effort.events / 1e5 / events, 1, 8))):
-        for excerpt in excerpts:
-            yield vary(excerpt, variation, course.random) if turn else excerpt
-
-
 def _teach_shapes(course: Course, excerpts: Sequence[Excerpt], snapshot: Snapshot) -> None:
     """The shapes that many recordings share, so that an ordinary event is no news."""
     root = course.plan.steps[0].family
     outliner = outliner_of(root)
     owners = np.array([excerpt.recording for excerpt in excerpts])
     outlines = np.array([_typical_outline(course, excerpt, root) for excerpt in excerpts])
-    near = squared_distances(outlines, outlines) < (0.7 * outliner.threshold) ** 2
+    near = squared_distances(outlines, outlines) < (CLOSE * outliner.threshold) ** 2
     while near.any():
         members = near[near.sum(axis=1).argmax()].copy()
         near[members], near[:, members] = False, False
@@ -153,7 +112,7 @@ def _teach_shapes(course: Course, excerpts: Sequence[Excerpt], snapshot: Snapsho
             count = sum(len(excerpts[i].roots) for i in np.flatnonzero(members))
             shape = Indicator(
                 *(content_id("shape", vector), root.name, "prototype", "taught", "shape", count),
-                threshold=outliner.threshold,
+                threshold=CLOSE * outliner.threshold,
                 vector=vector,
             )
             course.add(Graph([shape], links=[Link("VARIANT_OF", shape.id, root.id)]))

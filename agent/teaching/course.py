@@ -10,6 +10,7 @@ from saccade.agent.arrays import Doubles
 from saccade.agent.optics import CYCLE, Optics
 from saccade.agent.teaching.excerpts import Excerpt
 from saccade.agent.teaching.fit import Examples, Recipe, fit
+from saccade.agent.teaching.rearranging import Guests
 from saccade.agent.teaching.variation import Variation, vary
 from saccade.agent.walk import Found, State, walk
 from saccade.memory.bank import Bank
@@ -40,6 +41,7 @@ class Course:
     source: str = ""
     report: Callable[[str], None] = lambda stage: None
     random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    guests: Guests = field(default_factory=lambda: Guests((), (), "", ""))
     taught: Graph = field(default_factory=Graph)
 
     def add(self, graph: Graph) -> None:
@@ -94,12 +96,12 @@ class Course:
             )
 
     def copies(
-        self, excerpts: Sequence[Excerpt], share: float, loudness: float
+        self, excerpts: Sequence[Excerpt], share: float, loudness: float, harshness: float = 0
     ) -> Iterator[Excerpt]:
         """The excerpts in turn, plain at first and then varied, until enough events have passed."""
         events = sum(len(excerpt.roots) for excerpt in excerpts)
         rounds = min(share * self.effort.events / max(events, 1), self.effort.most_copies)
-        variation = replace(self.variation, loudness=loudness)
+        variation = replace(self.variation, loudness=loudness, harshness=harshness)
         for turn in range(int(np.ceil(rounds))):
             for excerpt in excerpts:
                 if self.random.random() < rounds - turn:

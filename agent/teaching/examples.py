@@ -12,7 +12,8 @@ from saccade.agent.saccades import BEARINGS, GRID_TICKS, View, with_bearings
 from saccade.agent.teaching.excerpts import Excerpt
 from saccade.agent.teaching.fit import Examples
 from saccade.agent.trace import BORDER, Trace, Window
-from saccade.agent.vote import SHIFT_UNIT
+from saccade.agent.vote import SHIFT_UNIT, vote
+from saccade.memory.bank import Bank
 from saccade.agent.walk import Found
 from saccade.ingest.marks import Landmark
 from saccade.memory.graph import Json
@@ -37,13 +38,20 @@ def root_examples(
     return Examples(glimpses, np.c_[on, shift / SHIFT_UNIT], weights)
 
 
-def root_context_examples(excerpt: Excerpt, window: Window, root: Step) -> Examples:
+def root_context_examples(
+    excerpt: Excerpt, window: Window, root: Step, first: Bank | None = None
+) -> Examples:
+    """With a bank for first verdicts, the second thoughts that follow from them as well."""
     proposals, _ = sighting.propose(window, root.family.settings["salience_floor"])
     seen = sighting.sight(root, window.trace, proposals)
-    glimpses = sighting.context_glimpses(root, window.trace, seen)
-    distance = np.abs(_to_nearest(excerpt.roots + BORDER, seen.places))
+    rows, glimpses = sighting.context_glimpses(window.trace, seen)
+    if first:
+        again = sighting.context_glimpses(window.trace, seen, vote(first, glimpses).evidence)
+        rows, glimpses = np.r_[rows, again[0]], np.r_[glimpses, again[1]]
+    places = seen.places[rows]
+    distance = np.abs(_to_nearest(excerpt.roots + BORDER, places))
     # A second sighting of one event is not wrong, and will be silenced by the first.
-    judged = _marked(excerpt, seen.places - BORDER) & ((distance <= SAME_TICKS) | (distance > 38))
+    judged = _marked(excerpt, places - BORDER) & ((distance <= SAME_TICKS) | (distance > 38))
     return _yes_or_no(glimpses[judged], distance[judged] <= SAME_TICKS)
 
 

@@ -9,24 +9,23 @@ from saccade.agent import sighting
 from saccade.agent.arrays import Doubles
 from saccade.agent.optics import Optics
 from saccade.agent.outline import Outliner
-from saccade.agent.retina import WIDE, retina_of
+from saccade.agent.retina import Retina, retina_of
 from saccade.agent.teaching import examples
 from saccade.agent.teaching.course import Course, control_of
 from saccade.agent.teaching.excerpts import Excerpt
-from saccade.agent.teaching.fit import Recipe
+from saccade.agent.teaching.fit import Examples, Recipe, fit
+from saccade.memory.bank import Bank
+from saccade.agent.teaching.rearranging import is_steady, rearrange
 from saccade.agent.teaching.variation import background, drop_events
 from saccade.agent.trace import BORDER
 from saccade.memory.graph import Graph
-
-LOUDNESS = (1.5, 9)
-"""Roots are taught both in light noise and in noise as large as themselves."""
 
 
 def teach_root(course: Course, excerpts: Sequence[Excerpt], explores: bool) -> None:
     """`explores` lets `learn` look for controls from it."""
     settings = {
         "optics": course.optics.settings,
-        "retina": WIDE.settings,
+        "retina": Retina.foveated(16, 7, 80).settings,
         "outline": Outliner().settings,
         "salience_floor": _salience_floor(excerpts, course.optics),
         "explores": explores,
@@ -38,14 +37,9 @@ def teach_root(course: Course, excerpts: Sequence[Excerpt], explores: bool) -> N
         examples.root_examples(copy, copy.window(course.optics), retina, floor, course.random)
         for copy in _copies(course, excerpts)
     ]
-    recipe = Recipe(2 * course.effort.prototypes, (True, False), emphasis=retina.emphasis)
+    recipe = Recipe(3 * course.effort.prototypes, (True, False), emphasis=retina.emphasis)
     course.fit(root, parts, recipe)
 
-    step = course.plan.steps[0]
-    parts = [
-        examples.root_context_examples(copy, copy.window(course.optics), step)
-        for copy in _copies(course, excerpts)
-    ]
     context = course.composite(
         f"{root.id}+rhythm",
         f"{root.name} in rhythm",
@@ -53,7 +47,18 @@ def teach_root(course: Course, excerpts: Sequence[Excerpt], explores: bool) -> N
         [root.id],
         {"judges": root.id, "inputs": sighting.CONTEXT},
     )
-    course.fit(context, parts, Recipe(course.effort.prototypes // 2, (True,), epochs=10))
+    step, recipe = course.plan.steps[0], Recipe(course.effort.prototypes, (True,))
+    copies = list(_copies(course, excerpts))
+
+    def seen(copies: Sequence[Excerpt], first: Bank | None) -> list[Examples]:
+        windows = ((copy, copy.window(course.optics)) for copy in copies)
+        return [
+            examples.root_context_examples(copy, window, step, first) for copy, window in windows
+        ]
+
+    # Second thoughts build on first verdicts, so a draft has to give those.
+    draft, *voters = fit(context, Examples.join(seen(copies[::3], None)), recipe).indicators
+    course.fit(context, seen(copies, step.context or Bank.of(draft, voters)), recipe)
 
 
 def teach_interval(course: Course, intervals: Doubles) -> None:
@@ -69,15 +74,22 @@ def _copies(course: Course, excerpts: Sequence[Excerpt]) -> Iterator[Excerpt]:
     random = course.random
     kinds = [[each for each in excerpts if each.delineated == kind] for kind in (True, False)]
     kinds = [kind for kind in kinds if kind]
+    steady = [each for each in excerpts if is_steady(each)] if course.guests.waves else []
+    kinds.append(
+        [
+            rearrange(each, course.guests, random, 16, jitter)
+            for each in steady
+            for jitter in (0, 0, 0.22)
+        ]
+    )
     for kind in kinds:
-        for loudness in LOUDNESS:
-            for copy in course.copies(kind, 0.9 / len(kinds), loudness):
-                dropping = copy.delineated and random.random() < 0.1
-                yield drop_events(copy, random) if dropping else copy
-                if random.random() < 0.06:
-                    values = background(copy.length, course.variation.noise, random)
-                    nothing = {name: np.zeros(0) for name in copy.ticks}
-                    yield replace(copy, values=values, ticks=nothing, marked=(0, copy.length))
+        for copy in course.copies(kind, 2.4 / len(kinds), 1, harshness=0.5):
+            dropping = copy.delineated and random.random() < 0.1
+            yield drop_events(copy, random) if dropping else copy
+            if random.random() < 0.06:
+                values = background(copy.length, course.variation.noise, random)
+                nothing = {name: np.zeros(0) for name in copy.ticks}
+                yield replace(copy, values=values, ticks=nothing, marked=(0, copy.length))
 
 
 def _salience_floor(excerpts: Sequence[Excerpt], optics: Optics) -> float:

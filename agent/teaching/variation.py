@@ -19,13 +19,15 @@ class Variation:
     """For each searched landmark, the share of copies from which it is wiped."""
     loudness: float = 1.0
     """Of the added noise. At 1, small waves stay visible in most copies."""
+    harshness: float = 0.0
+    """The share of copies whose noise may be as large as the events."""
     boldness: float = 1.0
     """Of the changes of shape. A few examples must stand for more than many need to."""
 
 
 def vary(excerpt: Excerpt, variation: Variation, random: Generator) -> Excerpt:
     values = excerpt.values.astype(np.float64)
-    size = _size(values)
+    size = size_of(values)
     ticks = {name: marks.copy() for name, marks in excerpt.ticks.items()}
     wiped = _reshape_waves(values, ticks, excerpt, variation, random)
     restless = wiped and random.random() < 0.6
@@ -36,7 +38,8 @@ def vary(excerpt: Excerpt, variation: Variation, random: Generator) -> Excerpt:
         values += size * random.uniform(0.005, 0.04) * _band(len(values), period, 0.15, random)
     if random.random() < 0.06:
         _add_spikes(values, excerpt.roots, size, random)
-    values += size * variation.loudness * _noise(len(values), variation.noise, random)
+    harsh = random.random() < variation.harshness
+    values += size * variation.loudness * _noise(len(values), variation.noise, random, harsh)
     if random.random() < 0.03:
         values[random.integers(len(values)) :] *= np.exp(random.normal(0, 1.2))
     return replace(excerpt, values=(random.choice([1, 1, 1, -1, -1]) * values).astype(np.float32))
@@ -72,7 +75,7 @@ def background(length: int, noise: Sequence[Floats], random: Generator) -> Float
     return (values + 0.2 * _noise(count, (), random)).astype(np.float32)
 
 
-def _size(values: Doubles) -> float:
+def size_of(values: Doubles | Floats) -> float:
     """The typical height of an event."""
     cycles = values[: len(values) // (2 * FINE * CYCLE) * 2 * FINE * CYCLE].reshape(
         -1, 2 * FINE * CYCLE
@@ -187,11 +190,22 @@ def _add_spikes(values: Doubles, roots: Doubles, size: float, random: Generator)
     values[at + 1] += height * random.uniform(-0.5, 1)
 
 
-def _noise(count: int, recorded: Sequence[Floats], random: Generator) -> Doubles:
-    levels = np.array([0.015, 0.006, 0.1, 0.05]) * random.random(4) ** np.array([3, 3, 2, 4])
+def _noise(
+    count: int, recorded: Sequence[Floats], random: Generator, harsh: bool = False
+) -> Doubles:
+    """Hiss, rumble, drift and recorded noise, each mostly faint; now and then it comes in bursts."""
+    levels = np.array([0.015, 0.006, 0.1, 0.05]) * random.random(4) ** [3, 3, 2, 4]
+    if harsh:
+        levels = np.array([0.14, 0.1, 0.5, 0.3]) * random.random(4) ** [4, 4, 2, 1]
     noise = levels[0] * random.normal(size=count)
-    noise += _band(count, np.array([60.0, 900.0]) * FINE / 2, 0.8, random, levels[1:3])
-    return noise + levels[3] * _recorded(count, recorded, random) if recorded else noise
+    noise += _band(count, np.array([30.0, 450.0]) * FINE, 0.8, random, levels[1:3])
+    if recorded:
+        noise += levels[3] * _recorded(count, recorded, random)
+    if harsh and random.random() < 0.25:
+        noise *= np.interp(
+            np.arange(count), np.linspace(0, count, 12), 1.5 * random.random(12) ** 2
+        )
+    return noise
 
 
 def _recorded(count: int, noise: Sequence[Floats], random: Generator) -> Doubles:
