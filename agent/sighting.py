@@ -50,6 +50,8 @@ class Sightings:
     places: Ints
     evidence: Floats
     cores: Floats
+    contexts: Floats | None = None
+    """Once judged, the glimpse that each verdict came from."""
 
 
 def propose(window: Window, floor: float) -> tuple[Ints, Floats]:
@@ -82,11 +84,12 @@ def judge(root: Step, trace: Trace, sightings: Sightings) -> Sightings:
     """The doubtful are judged twice, so that their verdicts can build on those around them."""
     if root.context is None:
         return sightings
-    verdicts = vote(root.context, context_glimpses(trace, sightings)[1]).evidence
+    contexts = context_glimpses(trace, sightings)[1]
+    verdicts = vote(root.context, contexts).evidence
     rows, glimpses = context_glimpses(trace, sightings, verdicts)
     if len(rows):
-        verdicts[rows] = vote(root.context, glimpses).evidence
-    return Sightings(sightings.places, verdicts, sightings.cores)
+        verdicts[rows], contexts[rows] = vote(root.context, glimpses).evidence, glimpses
+    return Sightings(sightings.places, verdicts, sightings.cores, contexts)
 
 
 def context_glimpses(
