@@ -1,13 +1,15 @@
 """Many recordings into result files. One that cannot be read does not stop the others."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from saccade.agent.walk import State
 from saccade.errors import InputError
+from saccade.ingest import Lead
 from saccade.memory.memory import Memory
+from saccade.memory.snapshot import Snapshot
 from saccade.outputs import Spool, TableFiles
 from saccade.reading import Outcome, Request, read_through
 from saccade.sources import Choice
@@ -24,6 +26,10 @@ class Batch:
     subject: str
     each_lead: bool
     learning: bool
+    jobs: int | None = None
+    """Worker processes to start on this machine."""
+    scheduler: str | None = None
+    """The address of a Dask cluster to use instead."""
 
     @property
     def request(self) -> Request:
@@ -44,42 +50,87 @@ class Report:
     discovered: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Reading:
+    """One recording, walked but not yet committed or written."""
+
+    outcomes: Sequence[Outcome]
+    leads: Sequence[Lead]
+    spool: Spool
+
+
+Update = Callable[[str, float], None]
+"""Hears the recording in hand and how many, with fractions, are done."""
+Settled = tuple[str, Sequence[Report], Reading | None]
+"""A recording's name, what became of it, and its tables unless it was unreadable."""
+
+
 class _NothingRead(Exception):
     """Leaves older result files as they were."""
 
 
-def run_batch(
-    batch: Batch, memory: Memory, update: Callable[[str, float], None]
-) -> Iterator[Report]:
-    """`update` hears the recording in hand and how many, with fractions, are done."""
+def run_batch(batch: Batch, memory: Memory, update: Update) -> Generator[Report, None, None]:
     _refuse_overwriting(batch)
     root = State.first(memory.snapshot()).plan.root
     assert root is not None
     if batch.wfdb:
         batch.wfdb.mkdir(parents=True, exist_ok=True)
     with suppress(_NothingRead), ExitStack() as stack:
-        files, read = TableFiles(batch.files, stack), 0
-        for done, (name, path) in enumerate(batch.recordings):
-            with closing(Spool()) as spool:
-                try:
-                    scene = batch.choice.open(name, path)
-                    outcomes = read_through(
-                        *(scene, memory.snapshot(), batch.request, spool.emit),
-                        lambda share, name=name, done=done: update(name, done + share),  # type: ignore[misc]
-                    )
-                except InputError as error:
-                    yield Report(name, str(error))
-                    continue
-                reports = [commit(outcome, memory, batch.learning) for outcome in outcomes]
-                files.add(spool)
-                if batch.wfdb:
-                    from saccade.wfdb_output import write_wfdb
+        if batch.jobs or batch.scheduler:
+            from saccade.cluster.run import on_cluster
 
-                    write_wfdb(batch.wfdb, name, scene.leads, root.name, spool, batch.each_lead)
-            read += 1
+            settled = stack.enter_context(on_cluster(batch, memory, update))
+        else:
+            settled = _in_turn(batch, memory, update)
+        files, read = TableFiles(batch.files, stack), 0
+        for name, reports, reading in settled:
+            if reading:
+                read += 1
+                with closing(reading.spool) as spool:
+                    files.add(spool)
+                    if batch.wfdb:
+                        from saccade.wfdb_output import write_wfdb
+
+                        leads = reading.leads
+                        write_wfdb(batch.wfdb, name, leads, root.name, spool, batch.each_lead)
             yield from reports
         if not read:
             raise _NothingRead
+
+
+def read_one(
+    name: str,
+    path: str,
+    choice: Choice,
+    request: Request,
+    snapshot: Snapshot,
+    advance: Callable[[float], None] = lambda share: None,
+) -> Reading | str:
+    """Or why it cannot be read."""
+    spool = Spool()
+    try:
+        scene = choice.open(name, path)
+        outcomes = read_through(scene, snapshot, request, spool.emit, advance)
+    except InputError as error:
+        spool.close()
+        return str(error)
+    return Reading(outcomes, scene.leads, spool)
+
+
+def settle(name: str, reading: Reading | str, memory: Memory, learning: bool) -> Settled:
+    if isinstance(reading, str):
+        return name, [Report(name, reading)], None
+    return name, [commit(outcome, memory, learning) for outcome in reading.outcomes], reading
+
+
+def _in_turn(batch: Batch, memory: Memory, update: Update) -> Iterator[Settled]:
+    for done, (name, path) in enumerate(batch.recordings):
+
+        def advance(share: float, name: str = name, done: int = done) -> None:
+            update(name, done + share)
+
+        reading = read_one(name, path, batch.choice, batch.request, memory.snapshot(), advance)
+        yield settle(name, reading, memory, batch.learning)
 
 
 def commit(outcome: Outcome, memory: Memory, learning: bool) -> Report:

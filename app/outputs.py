@@ -1,8 +1,9 @@
-"""Result files. Each appears whole or not at all, and holds only recordings that were read whole."""
+"""Result files. Each appears whole or not at all, and holds only recordings read whole."""
 
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from io import BytesIO
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -52,25 +53,38 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
 class Spool:
     """The tables of one recording, held back until all of it has been read."""
 
-    def __init__(self) -> None:
-        self._files: dict[str, tuple[IO[bytes], pa.RecordBatchStreamWriter]] = {}
+    def __init__(self, dumped: Mapping[str, bytes] | None = None) -> None:
+        self._files: dict[str, IO[bytes]] = {
+            name: BytesIO(data) for name, data in (dumped or {}).items()
+        }
+        self._writers: dict[str, pa.RecordBatchStreamWriter] = {}
 
     def emit(self, name: str, table: pa.Table) -> None:
         if name not in self._files:
-            file = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
-            self._files[name] = file, pa.ipc.new_stream(file, table.schema)
-        self._files[name][1].write_table(table)
+            self._files[name] = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
+            self._writers[name] = pa.ipc.new_stream(self._files[name], table.schema)
+        self._writers[name].write_table(table)
+
+    def dump(self) -> dict[str, bytes]:
+        """Compressed, to be sent or kept."""
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        sinks = {name: pa.BufferOutputStream() for name in self._files}
+        for name, sink in sinks.items():
+            with pa.ipc.new_stream(sink, SCHEMAS[name], options=options) as writer:
+                for batch in self.batches(name):
+                    writer.write_batch(batch)
+        return {name: sink.getvalue().to_pybytes() for name, sink in sinks.items()}
 
     def batches(self, name: str) -> Iterator[pa.RecordBatch]:
         if name in self._files:
-            file = self._files[name][0]
+            file = self._files[name]
             file.seek(0)
             if file.read(1):
                 file.seek(0)
                 yield from pa.ipc.open_stream(file)
 
     def close(self) -> None:
-        for file, _ in self._files.values():
+        for file in self._files.values():
             file.close()
 
 

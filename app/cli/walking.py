@@ -1,5 +1,6 @@
 """`learn` and `annotate`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,10 +30,9 @@ Paths = Annotated[
 ]
 
 
-def _file(what: str) -> typer.models.OptionInfo:
-    return typer.Option(
-        metavar="FILE", help=f"Write {what} as CSV, or Parquet by extension; - is stdout."
-    )  # type: ignore[no-any-return]
+def _file(what: str) -> object:
+    text = f"Write {what} as CSV, or Parquet by extension; - is stdout."
+    return typer.Option(metavar="FILE", help=text)
 
 
 def _command(learning: bool) -> "Callable[..., None]":
@@ -48,6 +48,14 @@ def _command(learning: bool) -> "Callable[..., None]":
         each_lead: Annotated[
             bool, typer.Option("--each-lead", help="Treat leads as unrelated signals.")
         ] = False,
+        jobs: Annotated[
+            int | None,
+            typer.Option(metavar="N", min=1, help="Walk in N worker processes. Resumable."),
+        ] = None,
+        scheduler: Annotated[
+            str | None,
+            typer.Option(metavar="ADDRESS", help="Walk on this Dask cluster. Resumable."),
+        ] = None,
         fs: Rate = None,
         lead: LeadOption = None,
         subject: Subject = "",
@@ -73,10 +81,16 @@ def _command(learning: bool) -> "Callable[..., None]":
             subject,
             each_lead,
             learning,
+            jobs,
+            scheduler,
         )
         reports, failed = [], False
-        with open_memory(memory) as held, progress(len(batch.recordings)) as update:
-            for report in run_batch(batch, held, update):
+        with (
+            open_memory(memory) as held,
+            progress(len(batch.recordings)) as update,
+            closing(run_batch(batch, held, update)) as running,
+        ):
+            for report in running:
                 failed |= report.error is not None
                 fail(report.error) if report.error else say(_line(report))
                 if form is TextFormat.json:
@@ -89,7 +103,7 @@ def _command(learning: bool) -> "Callable[..., None]":
     command.__doc__ = (
         "Walk recordings, record surprise, spawn and discover, and commit each to the memory."
         if learning
-        else "Find beats and waves; the memory is unchanged. With no output named, beats go to stdout."
+        else "Find beats and waves; the memory is unchanged. By default, beats go to stdout."
     )
     return command
 

@@ -3,6 +3,7 @@
 import time
 
 from saccade.daemon import inbox
+from saccade.daemon.consolidation import consolidation
 from saccade.daemon.ledger import Ledger
 from saccade.daemon.observing import Metrics, log
 from saccade.daemon.owned import OwnedMemory
@@ -44,8 +45,12 @@ class Rest:
 
     def _consolidate(self) -> None:
         self._trim()
+        self._consolidated = self._commit  # so that a failure does not hold up the backup
+        lesson = consolidation(self._memory)
+        if lesson.revisions:
+            self._memory.commit(lesson)
         self._commit = self._consolidated = self._memory.snapshot().commit
-        log.info("consolidated")
+        log.info("consolidated", merged=len(lesson.revisions))
 
     def _trim(self) -> None:
         self._trimmed_at = time.monotonic()

@@ -1,0 +1,1 @@
+"""`--jobs` and `--scheduler`: workers walk a snapshot, and one writer merges their lessons."""
