@@ -7,8 +7,10 @@ from saccade.errors import InputError, QueryError, SaccadeError, StoreError
 
 if TYPE_CHECKING:
     from saccade.api import Result, annotate, learn, query, review, summarise
-    from saccade.memory.memory import Memory
+    from saccade.daemon.shared import SharedMemory as Memory
+    from saccade.explain.pictures.picture import Picture
     from saccade.narrating import Narrative, narrate
+    from saccade.plotting import plot
     from saccade.reviewing import label, label_beat
     from saccade.teaching import Taught, teach
 
@@ -16,6 +18,7 @@ __all__ = [
     "InputError",
     "Memory",
     "Narrative",
+    "Picture",
     "QueryError",
     "Result",
     "SaccadeError",
@@ -26,6 +29,7 @@ __all__ = [
     "label_beat",
     "learn",
     "narrate",
+    "plot",
     "query",
     "review",
     "summarise",
@@ -35,17 +39,20 @@ __all__ = [
 # Imported on first use, so that `saccade --help` loads no numeric library.
 _HOMES = {
     "api": ("Result", "annotate", "learn", "query", "review", "summarise"),
-    "memory.memory": ("Memory",),
+    "daemon.shared": ("Memory",),
+    "explain.pictures.picture": ("Picture",),
     "narrating": ("Narrative", "narrate"),
+    "plotting": ("plot",),
     "reviewing": ("label", "label_beat"),
     "teaching": ("Taught", "teach"),
 }
+_OWN_NAMES = {"Memory": "SharedMemory"}
 
 
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"saccade.{module}"), name)
+            return getattr(import_module(f"saccade.{module}"), _OWN_NAMES.get(name, name))
     raise AttributeError(f"module 'saccade' has no attribute {name!r}")
 
 

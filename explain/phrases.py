@@ -33,3 +33,8 @@ def duration(seconds: float) -> str:
 
 def offset(ms: float) -> str:
     return f"{abs(ms):.0f} ms {'before' if ms < 0 else 'after'}"
+
+
+def sentence(*parts: str) -> str:
+    """The parts that are not empty, with spaces between."""
+    return " ".join(filter(None, parts))

@@ -1,45 +1,59 @@
 """A recording's account, told in sentences: episodes, never a line a beat."""
 
-from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 
 from saccade.explain.account import Account
 from saccade.explain.beat_narrative import cause_of
-from saccade.explain.phrases import bits, duration, listed, plural
+from saccade.explain.phrases import bits, duration, listed, plural, sentence
 from saccade.explain.prose import Prose, Section
 from saccade.explain.summary import ECTOPIC, PAUSE_S, Summary, clock
 
 MOST_TOLD = 5
 """Of shapes and of surprises. The JSON form has them all."""
 MOST_HOURS = 26
+HOUR_S = 3600
+INTERVAL_NAMES = {"pr_ms": "PR", "qrs_ms": "QRS", "qt_ms": "QT", "qtc_ms": "QTc"}
 When = Callable[[float], str]
 
 
 def recording_prose(account: Account) -> Prose:
-    summary = account["summary"]
-    start = account["start"] and datetime.fromisoformat(account["start"])
-
-    def when(seconds: float) -> str:
-        return f"{seconds:.1f} s" + (f" ({clock(start, seconds)})" if start else "")
-
-    begun = f" from {summary['clock']}" if start else ""
+    summary, when = account["summary"], timekeeper(account)
+    begun = f" from {summary['clock']}" if account["start"] else ""
     leads = f"{'lead' if len(account['leads']) == 1 else 'leads'} {listed(account['leads'])}"
     return Prose(
         f"{account['record']}: {duration(summary['seconds'])}{begun}, {leads}",
         [
             Section("Overview", [*_overview(summary, when), *_unreadable(account, when)]),
-            Section("Rhythm", _rhythm(summary, when)),
+            Section("Rhythm", [*_ectopy(summary, when), *_timing(summary, when)]),
             Section("Shapes", _shapes(account, when)),
             Section("Surprises", _surprises(account, when)),
+            Section("What it taught", [_taught(account, when)]),
             Section("Hour by hour", _hours(summary)),
         ],
     )
 
 
+def timekeeper(account: Account) -> When:
+    """Says a time in seconds, as `--at` takes it, and by the clock where that helps."""
+    start = account["start"] and datetime.fromisoformat(account["start"])
+
+    def when(seconds: float) -> str:
+        aside = clock(start, seconds) or (seconds >= HOUR_S and f"{duration(seconds)} in")
+        return f"{seconds:.1f} s" + (f" ({aside})" if aside else "")
+
+    return when
+
+
+def longest_first(summary: Summary, kind: str, label: str | None = None) -> list[Summary]:
+    found = [e for e in summary["episodes"] if e["kind"] == kind and e.get("label") == label]
+    return sorted(found, key=lambda each: -each["beats" if kind == "run" else "seconds"])
+
+
 def _overview(summary: Summary, when: When) -> list[str]:
     sentences = [
-        f"Found {plural(summary['beats'], 'beat')}; {summary['readable_percent']:g}% of the recording is readable."
+        f"Found {plural(summary['beats'], 'beat')}; "
+        f"{summary['readable_percent']:g}% of the recording is readable."
     ]
     if summary["lowest_at_seconds"] is not None:
         sentences.append(
@@ -60,77 +74,83 @@ def _unreadable(account: Account, when: When) -> list[str]:
     longest = stretches[lengths.index(max(lengths))]
     causes = listed(sorted({each["cause"] for each in stretches}))
     return [
-        f"Unreadable ({causes}): {duration(sum(lengths))} in {plural(len(stretches), 'piece')}; the "
-        f"longest lasts {duration(max(lengths))} from {when(longest['start_seconds'])}."
+        f"Unreadable ({causes}): {duration(sum(lengths))} in {plural(len(stretches), 'piece')}; "
+        f"the longest lasts {duration(max(lengths))} from {when(longest['start_seconds'])}."
     ]
 
 
-def _rhythm(summary: Summary, when: When) -> list[str]:
-    def longest(kind: str, label: str | None = None) -> tuple[int, Summary]:
-        found = [e for e in summary["episodes"] if e["kind"] == kind and e.get("label") == label]
-        return len(found), max(
-            found, key=lambda e: e["beats" if kind == "run" else "seconds"], default={}
-        )
-
+def _ectopy(summary: Summary, when: When) -> list[str]:
     sentences = []
     for label in ECTOPIC:
         key = label.lower()
-        if (count := summary[f"{key}_beats"]) is None:
+        if not (count := summary[f"{key}_beats"]):
+            sentences += [] if count is None else [f"No {label} beats."]
             continue
-        if not count:
-            sentences.append(f"No {label} beats.")
-            continue
-        sentence = (
-            f"{plural(count, f'{label} beat')} ({summary[f'{key}_percent']:g}%), with "
-            f"{plural(summary[f'{key}_couplets'], 'couplet')}, {plural(summary[f'{key}_runs'], 'run')} "
-            f"and {plural(summary[f'{key}_bigeminy_episodes'], 'episode')} of bigeminy."
-        )
-        if run := longest("run", label)[1]:
-            sentence += f" The longest run is {run['beats']} beats at {run['bpm']:.0f} a minute, from {when(run['start_seconds'])}."
-        if bigeminy := longest("bigeminy", label)[1]:
-            sentence += f" The longest bigeminy lasts {duration(bigeminy['seconds'])} from {when(bigeminy['start_seconds'])}."
-        sentences.append(sentence)
-    count, pause = longest("pause")
-    sentences.append(
-        f"{plural(count, 'pause')} of {PAUSE_S:g} s or more; the longest lasts {pause['seconds']:.2f} s from {when(pause['start_seconds'])}."
-        if count
-        else f"No pause of {PAUSE_S:g} s or more."
-    )
+        runs, bigeminy = (longest_first(summary, kind, label) for kind in ("run", "bigeminy"))
+        groups = [plural(summary[f"{key}_couplets"], "couplet")] * bool(summary[f"{key}_couplets"])
+        groups += [plural(len(runs), "run")] * bool(runs)
+        groups += [f"{plural(len(bigeminy), 'episode')} of bigeminy"] * bool(bigeminy)
+        told = [
+            f"{plural(count, f'{label} beat')} ({summary[f'{key}_percent']:g}%), "
+            + (f"with {listed(groups)}." if groups else "never two in a row.")
+        ]
+        told += [
+            f"The longest run is {run['beats']} beats at {run['bpm']:.0f} a minute, "
+            f"from {when(run['start_seconds'])}."
+            for run in runs[:1]
+        ]
+        told += [f"The longest bigeminy {_lasts(each, when)}." for each in bigeminy[:1]]
+        sentences.append(sentence(*told))
+    return sentences
+
+
+def _lasts(episode: Summary, when: When) -> str:
+    return f"lasts {duration(episode['seconds'])} from {when(episode['start_seconds'])}"
+
+
+def _timing(summary: Summary, when: When) -> list[str]:
+    sentences = [f"No pause of {PAUSE_S:g} s or more."]
+    if pauses := longest_first(summary, "pause"):
+        sentences = [
+            f"{plural(len(pauses), 'pause')} of {PAUSE_S:g} s or more; "
+            f"the longest {_lasts(pauses[0], when)}."
+        ]
     if blocked := next((e for e in summary["episodes"] if e["kind"] == "blocked"), None):
         sentences.append(
-            f"{plural(summary['blocked_p_waves'], 'P wave')} with no beat after it; the first follows the beat at {when(blocked['start_seconds'])}."
+            f"{plural(summary['blocked_p_waves'], 'P wave')} that no beat followed; "
+            f"the first comes after the beat at {when(blocked['start_seconds'])}."
         )
-    count, episode = longest("irregular")
-    if count:
+    if irregular := longest_first(summary, "irregular"):
         sentences.append(
-            f"The rhythm is irregular {summary['irregular_percent']:g}% of the time, in {plural(count, 'episode')}; "
-            f"the longest lasts {duration(episode['seconds'])} from {when(episode['start_seconds'])}. Early beats there are not counted as S."
+            f"The rhythm is irregular {summary['irregular_percent']:g}% of the time, in "
+            f"{plural(len(irregular), 'episode')}; the longest {_lasts(irregular[0], when)}. "
+            "Early beats there are not counted as S."
         )
     return sentences
 
 
+def shape_sentence(shape: Account, when: When) -> str:
+    labels = ", ".join(f"{count:,} {name}" for name, count in shape["labels"].items())
+    intervals = [
+        f"{name} {shape[key]} ms" for key, name in INTERVAL_NAMES.items() if shape[key] is not None
+    ]
+    return sentence(
+        f"{plural(shape['beats'], 'beat')}{f' ({labels})' if labels else ''},",
+        f"{'new to' if shape['spawned'] else 'known to'} the memory,",
+        f"first at {when(shape['first_seconds'])}.",
+        f"Median {listed(intervals)}." if intervals else "",
+    )
+
+
 def _shapes(account: Account, when: When) -> list[str]:
-    shapes, sentences = account["shapes"], []
-    for rank, shape in enumerate(shapes[:MOST_TOLD]):
-        labels = ", ".join(f"{count:,} {name}" for name, count in shape["labels"].items())
-        names = {"pr_ms": "PR", "qrs_ms": "QRS", "qt_ms": "QT", "qtc_ms": "QTc"}
-        intervals = [
-            f"{name} {shape[key]} ms" for key, name in names.items() if shape[key] is not None
-        ]
-        sentences.append(
-            f"{shape['indicator']}, {'the commonest' if rank == 0 else 'another'} shape: "
-            f"{plural(shape['beats'], 'beat')}{f' ({labels})' if labels else ''}, "
-            f"{'new to' if shape['spawned'] else 'known to'} the memory, first at {when(shape['first_seconds'])}."
-            + (f" Median {listed(intervals)}." if intervals else "")
-        )
+    shapes = account["shapes"]
+    sentences = [
+        f"{shape['indicator']}{'' if rank else ', the usual shape'}: {shape_sentence(shape, when)}"
+        for rank, shape in enumerate(shapes[:MOST_TOLD])
+    ]
     if rest := shapes[MOST_TOLD:]:
-        sentences.append(
-            f"{plural(len(rest), 'rarer shape')}: {plural(sum(each['beats'] for each in rest), 'beat')} in all."
-        )
-    if new := Counter(shape["spawned"] for shape in shapes)[True]:
-        sentences.append(
-            f"{'The memory gained' if account['learned'] else 'Learning it would add'} {plural(new, 'prototype')}."
-        )
+        beats = sum(each["beats"] for each in rest)
+        sentences.append(f"{plural(len(rest), 'rarer shape')}: {plural(beats, 'beat')} in all.")
     return sentences
 
 
@@ -141,19 +161,31 @@ def _surprises(account: Account, when: When) -> list[str]:
     ]
 
 
+def _taught(account: Account, when: When) -> str:
+    new = [shape for shape in account["shapes"] if shape["spawned"]]
+    known = len(account["shapes"]) - len(new)
+    gained = "The memory gained" if account["learned"] else "Learning it would add"
+    gains = [plural(len(new), "new shape")] * bool(new)
+    gains += [f"sightings of {plural(known, 'known shape')}"] * bool(known)
+    first = min((shape["first_seconds"] for shape in new), default=None)
+    return sentence(
+        f"{gained} {listed(gains)}.",
+        "" if first is None else f"The first new one came at {when(first)}.",
+    )
+
+
 def _hours(summary: Summary) -> list[str]:
     if len(summary["hours"]) > MOST_HOURS:
         return [f"The summary table and the JSON form hold all {len(summary['hours'])} hours."]
     sentences = []
-    for hour in summary["hours"]:
+    for number, hour in enumerate(summary["hours"], 1):
         parts = [plural(hour["beats"], "beat")]
         if hour["mean_bpm"] is not None:
-            parts.append(
-                f"rate {hour['mean_bpm']:.0f} ({hour['lowest_bpm']:.0f} to {hour['highest_bpm']:.0f})"
-            )
+            extremes = f"{hour['lowest_bpm']:.0f} to {hour['highest_bpm']:.0f}"
+            parts.append(f"rate {hour['mean_bpm']:.0f} ({extremes})")
         parts += [
             f"{count:,} {label}" for label in ECTOPIC if (count := hour[f"{label.lower()}_beats"])
         ]
-        begins = hour["clock"] or f"Hour {hour['start_seconds'] / 3600 + 1:.0f}"
-        sentences.append(f"{begins}: {', '.join(parts)}, {hour['readable_percent']:.0f}% readable.")
+        parts.append(f"{hour['readable_percent']:.0f}% readable")
+        sentences.append(f"{hour['clock'] or f'Hour {number}'}: {', '.join(parts)}.")
     return sentences

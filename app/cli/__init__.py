@@ -27,6 +27,7 @@ for command in (
     teaching.review,
     teaching.label,
     looking.narrate,
+    looking.plot,
     looking.query,
     serving.serve,
     serving.page,

@@ -1,6 +1,7 @@
-"""`narrate` and `query`."""
+"""`narrate`, `plot` and `query`."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,21 +14,36 @@ from saccade.cli.common import (
     RowFormat,
     Rows,
     Subject,
-    Text,
-    TextFormat,
     open_memory,
     print_rows,
-    printable,
 )
 from saccade.errors import InputError
 
 
+class Form(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+    html = "html"
+
+
+_BY_SUFFIX = {".md": Form.markdown, ".json": Form.json, ".html": Form.html, ".htm": Form.html}
+Recording = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[PATH]", help="A recording, or the name of a learned one. Without it, the memory."
+    ),
+]
+
+
 def narrate(
-    path: Annotated[str, typer.Argument(help="A recording, or the name of a learned one.")],
+    path: Recording = None,
     at: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Tell the nearest beat's story.")
     ] = None,
-    form: Text = TextFormat.text,
+    form: Annotated[
+        Form | None, typer.Option("--format", help="Default: by the output's extension, or text.")
+    ] = None,
     output: Annotated[
         Path, typer.Option(metavar="FILE", help="Default: stdout.", show_default=False)
     ] = Path("-"),
@@ -36,7 +52,7 @@ def narrate(
     subject: Subject = "",
     memory: MemoryOption = None,
 ) -> None:
-    """Tell a recording's story, or one beat's."""
+    """Tell the story of a recording, a beat or the memory. As HTML, it comes with pictures."""
     from saccade import narrating
     from saccade.outputs import writing
 
@@ -44,13 +60,51 @@ def narrate(
         narrative = narrating.narrate(
             path, fs, at=at, leads=lead or (), subject=subject, memory=held
         )
-    lines = (
-        [narrative.json()]
-        if form is TextFormat.json
-        else map(printable, str(narrative).split("\n"))
-    )
+    told = getattr(narrative, form or _BY_SUFFIX.get(output.suffix.lower(), Form.text))()
     with writing(output) as file:
-        file.write("".join(f"{line}\n" for line in lines).encode())
+        file.write(f"{told}\n".encode())
+
+
+def plot(
+    output: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf file.")],
+    path: Recording = None,
+    view: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Of a recording: timeline, shapes, strip, reconstruction. Of a beat: scan-path, "
+            "attention, parse-tree. Of the memory: graph, shapes, or an indicator's name.",
+        ),
+    ] = None,
+    at: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The beat, or the middle of a strip.")
+    ] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="The length of a strip. Default: 10.")
+    ] = None,
+    fs: Rate = None,
+    lead: LeadOption = None,
+    subject: Subject = "",
+    memory: MemoryOption = None,
+) -> None:
+    """Draw one picture of a recording, a beat or the memory."""
+    from saccade import plotting
+    from saccade.outputs import writing
+
+    with open_memory(memory) as held:
+        picture = plotting.plot(
+            path,
+            fs,
+            view=view,
+            at=at,
+            seconds=seconds,
+            leads=lead or (),
+            subject=subject,
+            memory=held,
+        )
+    encoded = picture.encoded(output.suffix)
+    with writing(output) as file:
+        file.write(encoded)
 
 
 def query(

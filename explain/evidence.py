@@ -1,0 +1,244 @@
+"""Opens the votes of a walk: what each cell, input and lead added to each decision.
+
+A vote is a weighted sum of linear readouts of a glimpse, so it splits exactly. A walk keeps its
+gazes, voters and weights but not its glimpses, which are taken again with its own functions.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from saccade.agent import sighting
+from saccade.agent.agreement import SAME_EVENT_TICKS
+from saccade.agent.arrays import Doubles, Floats, Ints
+from saccade.agent.retina import retina_of
+from saccade.agent.saccades import glimpse
+from saccade.agent.vote import SHIFT_UNIT, Votes, vote
+from saccade.agent.walk import Found, Walked
+from saccade.explain.parse_tree import Cells, Data, Decision, Part, Voter, Wave, by_wave
+from saccade.explain.waveforms import ramp_glimpses
+from saccade.ingest.scene import Lead
+from saccade.memory.bank import Bank
+from saccade.memory.plan import Plan
+
+OWN, AVERAGED = "evidence", "evidence in the average"
+"""The inputs of a context that are themselves votes on a glimpse, and so open further."""
+BARE_TICKS = 10
+"""Half the width given to a wave that has no onset or offset."""
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """One event of a walked block."""
+
+    walked: Walked
+    event: int
+    leads: Sequence[Lead]
+
+    @property
+    def found(self) -> Found:
+        assert self.walked.found is not None
+        return self.walked.found
+
+    @property
+    def plan(self) -> Plan:
+        return self.walked.state.plan
+
+    @property
+    def row(self) -> int:
+        return int(self.found.main[self.event])
+
+    @property
+    def seconds(self) -> float:
+        return float(self.found.ticks[self.row, 0]) / self.plan.rate_hz
+
+    @property
+    def outline(self) -> Floats:
+        outline: Floats = self.found.comparison.outlines[self.row]
+        return outline
+
+    @property
+    def lead(self) -> int:
+        return int(self.found.done.rows.lead[self.row])
+
+    @cached_property
+    def rows(self) -> list[int]:
+        """One for each lead that was read, the event's own first."""
+        rows = np.flatnonzero(self.found.done.rows.event == self.event).tolist()
+        return sorted(rows, key=lambda row: row != self.row)
+
+    @cached_property
+    def waves(self) -> dict[int, Wave]:
+        """By the step of each wave's peak."""
+        present = self.found.present[self.row]
+        return {
+            index: _wave(self, index)
+            for index, step in enumerate(self.plan.steps)
+            if index == 0 or (step.searched and present[step.parent])
+        }
+
+
+def decisions_of(beat: Opened) -> list[Decision]:
+    """Whether the root is there, whether each searched landmark is, and the taught label."""
+    decisions = [_landmark(beat, index) for index in beat.waves]
+    return decisions if beat.plan.classes is None else [*decisions, _label(beat, beat.plan.classes)]
+
+
+def _attached(plan: Plan, index: int) -> list[int]:
+    return [i for i, step in enumerate(plan.steps) if step.parent == index and not step.searched]
+
+
+def _wave(beat: Opened, index: int) -> Wave:
+    ticks, present = beat.found.ticks[beat.row], bool(beat.found.present[beat.row, index])
+    offsets = [
+        ticks[part] - ticks[index] if present else beat.plan.steps[part].aim
+        for part in _attached(beat.plan, index)
+    ]
+    first = min((each for each in offsets if each <= 0), default=-BARE_TICKS)
+    last = max((each for each in offsets if each > 0), default=BARE_TICKS)
+    name = beat.plan.steps[index].family.name.removesuffix("_peak")
+    start, stop = round(ticks[index] + first), round(ticks[index] + last)
+    return Wave(name if present else f"absent {name}", start, stop, present)
+
+
+def _landmark(beat: Opened, index: int) -> Decision:
+    step = beat.plan.steps[index]
+    leads = [_searched(beat, index, row) if index else _sighted(beat, row) for row in beat.rows]
+    name = step.context.owner.name if step.context else step.family.name
+    verdict = float(beat.found.done.verdicts[index][beat.row])
+    tree = _agreed(beat, name, leads).reaching(verdict, "cap on a lead's say", "limit")
+    waves = [beat.waves[each] for each in {index, max(step.parent, 0)}]
+    placed = [i for i in (index, *_attached(beat.plan, index)) if beat.found.present[beat.row, i]]
+    return Decision(step.family.name, "landmark", tree, waves, [_position(beat, i) for i in placed])
+
+
+def _label(beat: Opened, bank: Bank) -> Decision:
+    labels, glimpses = beat.found.labels, beat.found.comparison.glimpses
+    assert labels.votes is not None
+    winner = int(labels.evidence[beat.event].argmax())
+    leads = [_weighed(bank, glimpses, labels.votes, row, {}, winner) for row in beat.rows]
+    verdict = float(labels.evidence[beat.event, winner])
+    tree = _agreed(beat, bank.owner.name, leads).reaching(verdict, "rule of rhythm", "limit")
+    return Decision(str(labels.taught[beat.event]), "label", tree, list(beat.waves.values()))
+
+
+def _agreed(beat: Opened, name: str, leads: Sequence[Part]) -> Part:
+    rows = beat.found.done.rows
+    parts = [
+        replace(part.times(float(rows.trust[row])), name=beat.leads[rows.lead[row]].name)
+        for row, part in zip(beat.rows, leads, strict=True)
+    ]
+    return Part.of(name, "composite", parts)
+
+
+def _searched(beat: Opened, index: int, row: int) -> Part:
+    done, step = beat.found.done, beat.plan.steps[index]
+    root, looks = float(beat.walked.ticks(done.view.root[row])), {}
+    for name, view, fixations, at in (
+        (OWN, done.view, done.own, row),
+        (AVERAGED, done.averages, done.averaged, done.rows.average[row]),
+    ):
+        rows = np.array([at])
+        gaze, parent = fixations[index].gaze[rows], fixations[step.parent].place[rows]
+        seen = glimpse(step, view.take(rows), gaze, parent)[0]
+        looks[name] = _seen(beat, index, name, seen, round(root + gaze[0] - view.root[at]))
+    if step.context is None:
+        return Part.of("", "lead", [look.times(1 / len(looks)) for look in looks.values()])
+    context = done.contexts[index][[row]]
+    return _weighed(step.context, context, vote(step.context, context), 0, looks)
+
+
+def _sighted(beat: Opened, row: int) -> Part:
+    root, trace = beat.plan.steps[0], beat.walked.window.trace
+    sightings, verdicts, contexts = _sightings(beat.walked)
+    apart = np.abs(sightings.places - beat.found.done.rows.anchor[row])
+    near = np.flatnonzero((apart <= SAME_EVENT_TICKS) & (verdicts > sighting.HOPELESS))
+    if not len(near):
+        return Part.of("", "lead", [Part("nothing seen", "input", sighting.HOPELESS)])
+    best = near[verdicts[near].argmax()]
+    # A sighting keeps where it led and its evidence: the gaze was the one that gives that evidence.
+    gazes = sightings.places[best] + np.arange(-SAME_EVENT_TICKS, SAME_EVENT_TICKS + 1)
+    glimpses = retina_of(root.family).glimpse(trace, gazes)
+    taken = np.abs(vote(root.bank, glimpses).evidence - sightings.evidence[best]).argmin()
+    look = _seen(beat, 0, OWN, glimpses[taken], int(beat.walked.ticks(gazes[taken])))
+    if root.context is None or contexts is None:
+        return Part.of("", "lead", [look])
+    context = contexts[[best]]
+    return _weighed(root.context, context, vote(root.context, context), 0, {OWN: look})
+
+
+@lru_cache(maxsize=1)
+def _sightings(walked: Walked) -> tuple[sighting.Sightings, Floats, Floats | None]:
+    root, window = walked.state.plan.steps[0], walked.window
+    proposals = sighting.propose(window, root.family.settings["salience_floor"])[0]
+    seen = sighting.sight(root, window.trace, proposals)
+    judged = sighting.judge(root, window.trace, seen)
+    return seen, judged.evidence, judged.contexts
+
+
+def _readout(bank: Bank, votes: Votes, row: int, output: int) -> tuple[Doubles, list[Voter]]:
+    """The one linear function that this vote amounted to, and who made it."""
+    voters: Ints = votes.voters[row]
+    weights, opinions = votes.weights[row].astype(np.float64), votes.opinions[row, :, output]
+    return weights @ bank.raw_readouts[voters, output], [
+        Voter(bank.voters[voter].id, round(float(weight), 4), round(float(opinion), 3))
+        for voter, weight, opinion in zip(voters, weights, opinions, strict=True)
+    ]
+
+
+def _seen(beat: Opened, index: int, name: str, seen: Floats, gaze: int) -> Part:
+    """Cells count from a flat line, and bearings from their average in teaching."""
+    step = beat.plan.steps[index]
+    retina = retina_of(step.family)
+    readout, voters = _readout(step.bank, vote(step.bank, seen[None]), 0, 0)
+    neutral = np.r_[ramp_glimpses(retina, (0.0,))[0], step.bank.lens.centre[retina.size : -1], 1]
+    added = readout * (seen - neutral)
+    cells = Cells(gaze + retina.spans, added[: retina.size])
+    waves = by_wave(cells.along(cells.ticks), cells.ticks, list(beat.waves.values()))
+    parts = [Part(wave, "wave", log_odds) for wave, log_odds in waves.items()]
+    if index:
+        parts.append(Part("where the gaze is", "bearings", float(added[retina.size :].sum())))
+    parts.append(Part("a flat line", "prior", float(readout @ neutral)))
+    whose = "glimpse" if name == OWN else "averaged glimpse"
+    return Part.of(f"{whose} of {step.family.name}", "glimpse", parts, voters=voters, cells=cells)
+
+
+def _weighed(
+    bank: Bank, glimpses: Floats, votes: Votes, row: int, looks: Mapping[str, Part], output: int = 0
+) -> Part:
+    """Inputs count from their average in teaching."""
+    readout, voters = _readout(bank, votes, row, output)
+    neutral = np.r_[bank.lens.centre[:-1], 1]
+    parts = []
+    for column, name in enumerate(bank.owner.settings["inputs"]):
+        weight, value = float(readout[column]), float(glimpses[row, column])
+        added = weight * (value - float(neutral[column]))
+        if look := looks.get(name):
+            look = look.reaching(value, "cap on its evidence", "limit").times(weight)
+            parts.append(look.reaching(added, "less an average glimpse", "prior"))
+        else:
+            parts.append(Part(name, "input", added))
+    parts.append(Part("an average case", "prior", float(readout @ neutral)))
+    return Part.of("", "lead", parts, voters=voters)
+
+
+def _position(beat: Opened, index: int) -> Data:
+    """How well the control, the voters and the leads agree on where a landmark is."""
+    found, step, ms = beat.found, beat.plan.steps[index], 1000 / beat.plan.rate_hz
+    own, ticks = found.done.own[index], found.ticks[beat.row]
+    shifts, weights = own.opinions[beat.row, :, 1] * SHIFT_UNIT, own.weights[beat.row]
+    offset = ticks[index] - ticks[step.parent] if index else found.intervals[beat.event]
+    miss = (offset - found.costs.expected[beat.event, index]) / found.costs.spread[
+        beat.event, index
+    ]
+    in_leads = found.ticks[beat.rows, index][found.present[beat.rows, index]]
+    return {
+        "landmark": step.family.name,
+        "agreement": None if np.isnan(miss) else round(float(np.exp(-(miss**2) / 2)), 3),
+        "voters_scatter_ms": round(
+            float(weights @ (shifts - weights @ shifts) ** 2) ** 0.5 * ms, 1
+        ),
+        "leads_scatter_ms": round(float(in_leads.std()) * ms, 1) if len(in_leads) > 1 else None,
+    }

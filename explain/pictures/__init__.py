@@ -1,0 +1,1 @@
+"""Pictures, each defined once in Vega-Lite for pages, files and notebooks."""

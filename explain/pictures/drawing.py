@@ -1,0 +1,128 @@
+"""Marks, frames and colours: the few words of Vega-Lite that the pictures are drawn with.
+
+Names and labels travel as data, never as field names or expressions, so that they stay text.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from saccade.explain.pictures.picture import Spec
+
+WIDTH = 880
+INK, MUTED, FAINT = "#1b2430", "#5b6572", "#c5ccd4"
+PROTOTYPE, EXPECTED, GAZE, FAILED = "#1f6fc5", "#e09b1a", "#0b7a6b", "#c62828"
+LABEL_COLOURS = {"N": MUTED, "V": FAILED, "S": PROTOTYPE, "F": "#8e44ad", "Q": "#a66a00"}
+SIGNIFICANT = 5
+"""Digits kept of the spread of a column: finer than any screen, and it keeps reports small."""
+
+Curve = tuple[ArrayLike, ArrayLike]
+Point = tuple[float, float]
+_AS_GIVEN = {"scale": None, "legend": None}
+_CHANNELS: dict[str, Spec] = {
+    **{name: {} for name in ("x", "y", "x2", "y2")},
+    **{name: {"type": "nominal"} for name in ("text", "tooltip")},
+    **{name: {"type": "nominal", **_AS_GIVEN} for name in ("color", "fill")},
+    **{name: {"type": "quantitative", **_AS_GIVEN} for name in ("opacity", "angle")},
+}
+
+
+def label_colour(label: str) -> str:
+    return LABEL_COLOURS.get(label, GAZE)
+
+
+def marks(kind: str, style: Spec | None = None, **columns: Any) -> Spec:
+    """A layer. Columns named after channels are drawn, and a single value stands for all rows."""
+    arrays = np.broadcast_arrays(*(np.atleast_1d(column) for column in columns.values()))
+    return {
+        "data": {"values": [dict(zip(columns, map(_listed, arrays), strict=True))]},
+        "transform": [{"flatten": list(columns)}],
+        "mark": {"type": kind, "aria": False} | (style or {}),
+        "encoding": {
+            name: {"field": name} | _CHANNELS[name] for name in columns if name in _CHANNELS
+        },
+    }
+
+
+def _listed(column: Any) -> list[Any]:
+    if column.dtype.kind != "f":
+        return list(column.tolist())
+    known = np.isfinite(column)
+    spread = float(np.ptp(column[known])) if known.any() else 0
+    digits = SIGNIFICANT - int(np.ceil(np.log10(spread))) if spread else SIGNIFICANT
+    return list(np.where(known, column.astype(np.float64).round(digits), None).tolist())  # type: ignore[call-overload]
+
+
+def lines(curves: Iterable[Curve], colour: str, width: float = 1.2, **style: Any) -> Spec:
+    """Any number of curves as one path."""
+    pairs = [np.c_[np.r_[x, np.nan], np.r_[y, np.nan]] for x, y in curves]
+    x, y = np.concatenate([np.zeros((0, 2)), *pairs]).T
+    style |= {"color": colour, "strokeWidth": width, "strokeJoin": "round", "order": False}
+    return marks("line", style | {"invalid": "break-paths-show-domains"}, x=x, y=y)
+
+
+def words(x: ArrayLike, y: ArrayLike, text: Any, colour: Any = INK, **style: Any) -> Spec:
+    return marks("text", {"fontSize": 11} | style, x=x, y=y, text=text, color=colour)
+
+
+def heading(title: str, notes: Sequence[str] = ()) -> Spec:
+    return {"title": {"text": title, "subtitle": list(notes)}}
+
+
+def stacked(panels: Sequence[Spec], spacing: int = 10) -> Spec:
+    return {"vconcat": list(panels), "spacing": spacing}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The ranges that a panel shows, and its size in pixels. An axis is drawn if it has a title."""
+
+    x: Point
+    y: Point
+    width: float
+    height: float
+    x_title: str | None = None
+    y_title: str | None = None
+
+    def panel(self, layers: Iterable[Spec], **more: Spec) -> Spec:
+        """`more` adds to the scale of `x` or `y`."""
+
+        def channel(name: str, domain: Point, title: str | None) -> Spec:
+            scale = {"domain": list(map(float, domain)), "nice": False, "zero": False}
+            axis = None if title is None else {"title": title, "labelFlush": True}
+            return {"type": "quantitative", "scale": scale | more.get(name, {}), "axis": axis}
+
+        return {
+            "width": round(self.width),
+            "height": round(self.height),
+            "encoding": {
+                "x": channel("x", self.x, self.x_title),
+                "y": channel("y", self.y, self.y_title),
+            },
+            "layer": [each for each in layers if all(each["data"]["values"][0].values())],
+        }
+
+    def arrows(self, ends: Sequence[tuple[Point, Point]], colour: str, bend: float) -> list[Spec]:
+        """Each arches upwards by `bend` times the root of its length in pixels."""
+        pixels = np.array([self.width, self.height]) / np.diff([self.x, self.y]).ravel()
+        along, curves, angles = np.linspace(0, 1, 24 if bend else 2)[:, None], [], []
+        for start, stop in np.reshape(ends, (-1, 2, 2)) * pixels:
+            arch = np.array([0, bend * np.linalg.norm(stop - start) ** 0.5])
+            curve = start + along * (stop - start) + 4 * along * (1 - along) * arch
+            angles.append(np.degrees(np.arctan2(*(curve[-1] - curve[-2]))) % 360)
+            curves.append((curve / pixels).T)
+        head = {"shape": "M0,0L-.55,1.5L.55,1.5Z", "filled": True, "size": 130, "opacity": 1}
+        x, y = np.reshape([curve[:, -1] for curve in curves], (-1, 2)).T
+        return [
+            lines([(x, y) for x, y in curves], colour, 1.3, clip=True),
+            marks("point", head | {"color": colour, "clip": True}, x=x, y=y, angle=angles),
+        ]
+
+    def pointable(self, seconds: Point, lead: str = "") -> Spec:
+        """An unseen sheet by which a page tells the time that was clicked."""
+        style = {"opacity": 0, "cursor": "crosshair", "clip": True}
+        corners = dict(zip(("x", "x2", "y", "y2"), (*self.x, *self.y), strict=True))
+        return marks("rect", style, **corners, start=seconds[0], stop=seconds[1], lead=lead)

@@ -1,0 +1,104 @@
+"""The parse trees of a beat's decisions, as indented bars of log odds."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from saccade.agent.story import Story
+from saccade.explain.beat_narrative import claim_of
+from saccade.explain.parse_tree import Data
+from saccade.explain.phrases import percent, plural
+from saccade.explain.pictures import drawing
+from saccade.explain.pictures.drawing import FAILED, FAINT, GAZE, INK, MUTED, Frame, marks, words
+from saccade.explain.pictures.picture import Picture, Spec
+
+MOST_PARTS = {"lead": 5, "glimpse": 3}
+"""Of a node's parts. The others are summed in one row, so that what is shown still adds up."""
+WIDTH, ROW, INDENT = 450, 16, 14
+NAMES_END, BARS = 250, 150
+"""In pixels: where the names give way to the numbers, and the room for the bars."""
+
+
+def parse_trees(story: Story) -> Picture:
+    panels = [_tree(decision) for decision in story["decisions"]]
+    title = f"Why beat {story['beat']} was read as it was"
+    note = "Log odds: green for, red against. Each row is the sum of those indented under it."
+    chart = {"concat": panels, "columns": 2, "spacing": 26} | drawing.heading(title, [note])
+    return Picture.of(chart, title)
+
+
+def rows_of(part: Data, depth: int = 0) -> Iterator[tuple[int, Data]]:
+    """The tree as it is drawn, depth first."""
+    yield depth, part
+    parts = part.get("parts", [])
+    if part["kind"] == "composite":
+        own, *others = (each for each in parts if each["kind"] == "lead")
+        shown = [own | {"name": f"lead {own['name']}"}, *_summed(others, "other lead")]
+        shown += [each for each in parts if each["kind"] != "lead"]
+    else:
+        parts = sorted(parts, key=lambda each: -abs(each["log_odds"]))
+        most = MOST_PARTS.get(part["kind"], 0)
+        shown = [*parts[:most], *_summed(parts[most:], "other")]
+    for each in shown:
+        yield from rows_of(each, depth + 1)
+
+
+def _summed(parts: Sequence[Data], noun: str) -> list[Data]:
+    if not parts:
+        return []
+    name = plural(len(parts), noun)
+    if len(parts) == 1:
+        name = f"{'lead ' * (parts[0]['kind'] == 'lead')}{parts[0]['name']}"
+    return [{"name": name, "kind": "rest", "log_odds": sum(each["log_odds"] for each in parts)}]
+
+
+def _tree(decision: Data) -> Spec:
+    rows = list(rows_of(decision["tree"]))
+    depth, y = np.array([depth for depth, _ in rows]), -np.arange(len(rows), dtype=np.float64)
+    odds = np.array([part["log_odds"] for _, part in rows])
+    zero = WIDTH - BARS / 2
+    branches = []
+    for row in np.flatnonzero(depth):
+        parent, x = np.flatnonzero(depth[:row] < depth[row])[-1], (depth[row] - 1) * INDENT + 4
+        branches.append(((x, x, x + INDENT - 7), (y[parent] - 0.45, y[row], y[row])))
+    quiet = [part["kind"] in ("rest", "prior", "limit") for _, part in rows]
+    names = [part["name"] for _, part in rows]
+    layers = [
+        drawing.lines([*branches, ((zero, zero), (0.5, y[-1] - 0.5))], FAINT, 1),
+        words(
+            depth * INDENT,
+            y,
+            names,
+            np.where(quiet, MUTED, INK),
+            align="left",
+            limit=NAMES_END - 30,
+        ),
+        words(WIDTH - BARS - 8, y, [f"{each:+.2f}" for each in odds], align="right"),
+        marks(
+            "rect",
+            **{"x": zero, "x2": zero + odds / max(np.abs(odds).max(), 1) * BARS / 2},
+            **{"y": y - 0.32, "y2": y + 0.32, "color": np.where(odds > 0, GAZE, FAILED)},
+            opacity=1 - 0.2 * depth,
+            tooltip=[_voters(part) for _, part in rows],
+        ),
+    ]
+    frame = Frame((0, WIDTH), (y[-1] - 0.5, 0.5), WIDTH, ROW * len(rows))
+    notes = [_position(each) for each in decision["positions"]]
+    return frame.panel(layers) | drawing.heading(claim_of(decision), notes)
+
+
+def _voters(part: Data) -> str:
+    votes = [
+        f"{each['indicator']} said {each['log_odds']:+.1f} with weight {each['weight']:.2f}"
+        for each in part.get("voters", ())
+    ]
+    return "; ".join(votes) or str(part["name"])
+
+
+def _position(position: Data) -> str:
+    parts = [f"voters within {position['voters_scatter_ms']:.1f} ms"]
+    if position["leads_scatter_ms"] is not None:
+        parts.append(f"leads within {position['leads_scatter_ms']:.1f} ms")
+    if position["agreement"] is not None:
+        parts.insert(0, f"agrees {percent(position['agreement'])} with its control")
+    return f"{position['landmark']}: {', '.join(parts)}"

@@ -1,0 +1,54 @@
+"""A walk that can be visited at any time of its scene."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from saccade.agent.blocks import Block, blocks_of
+from saccade.agent.walk import State, Walked, walk
+from saccade.explain.evidence import Opened
+from saccade.explain.excerpts import Span
+from saccade.ingest.scene import Scene
+
+BLOCKS_A_BOOKMARK = 8
+"""The state is kept this often, so that going back in a long scene repeats little of the walk."""
+
+
+class Replay:
+    """Visits in time order cost one walk in all."""
+
+    def __init__(self, scene: Scene, first: State) -> None:
+        self._scene, self._rate_hz = scene, first.plan.rate_hz
+        self._bookmarks = {0: first}
+        self._blocks: Iterator[tuple[int, Block]] = iter(())
+        self._held: deque[Walked] = deque(maxlen=2)
+
+    def beats(self, span: Span) -> list[Opened]:
+        """The beats of a span that is shorter than a block."""
+        start, stop = (seconds * self._rate_hz for seconds in span)
+        self._reach(max(start, 0), stop)
+        beats = []
+        for walked in self._held:
+            if found := walked.found:
+                ticks = found.ticks[found.main, 0]
+                events = np.flatnonzero((ticks >= start) & (ticks <= stop)).tolist()
+                beats += [Opened(walked, event, self._scene.leads) for event in events]
+        return beats
+
+    def _reach(self, start: float, stop: float) -> None:
+        if not self._held or start < self._held[0].block.start:
+            self._blocks = enumerate(blocks_of(self._scene, self._rate_hz), 1)
+            self._held.clear()
+        resume = max(tick for tick in self._bookmarks if tick <= start)
+        while not self._held or self._held[-1].block.stop <= stop:
+            if (numbered := next(self._blocks, None)) is None:
+                return
+            count, block = numbered
+            if block.start < resume:
+                self._held.clear()
+                continue
+            state = self._held[-1].state if self._held else self._bookmarks[block.start]
+            self._held.append(walk(state, block)[1])
+            if count % BLOCKS_A_BOOKMARK == 0:
+                self._bookmarks[block.stop] = self._held[-1].state

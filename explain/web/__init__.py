@@ -1,0 +1,51 @@
+"""Narratives and pictures as HTML. Templates escape every value, so users' text stays text."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; "
+    "form-action 'none'"
+)
+"""No page may load anything or send anything. The plotting library writes styles of its own."""
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
+
+
+@cache
+def script() -> str:
+    """Vega, Vega-Lite and Vega-Embed, and the script that draws a page's figures with them."""
+    import vl_convert
+
+    libraries: str = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    return f"{libraries}\n{(files(__name__) / 'views.js').read_text('utf-8')}"
+
+
+def fragment(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def document(template: str, **values: Any) -> str:
+    """A whole page. The browser runs no script in it but the one that it was written with."""
+    digest = b64encode(sha256(script().encode()).digest()).decode()
+    policy = f"{POLICY}; script-src 'sha256-{digest}'"
+    return fragment(template, script=script(), policy=policy, **values)
