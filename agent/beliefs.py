@@ -66,7 +66,7 @@ class Costs:
 def update(
     beliefs: Beliefs, plan: Plan, shapes: Shapes, shape: Ints, offsets: Doubles, tested: Flags
 ) -> tuple[Beliefs, Costs]:
-    """`offsets` are by event and step: NaN for a landmark that is absent, or an unknown interval."""
+    """`offsets` are by event and step: NaN for an absent landmark, or an unknown interval."""
     fresh = shapes.known[len(beliefs.shapes) :]
     counts = np.concatenate([beliefs.shapes, [_shape_prior(known) for known in fresh]])
     controls = np.concatenate([beliefs.controls, *(_control_priors(plan, k)[None] for k in fresh)])

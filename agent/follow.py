@@ -150,7 +150,7 @@ def _consensus(evidence: Floats, rows: Rows) -> Floats:
     trust = rows.pool(rows.trust)[:, None]
     firsts = np.flatnonzero(np.diff(rows.group, prepend=-1))
     mean = np.add.reduceat(trust * evidence.clip(-5, 5), firsts) / np.add.reduceat(trust, firsts)
-    return evidence + mean[rows.group]  # type: ignore[no-any-return]
+    return (evidence + mean[rows.group]).astype(np.float32)
 
 
 def _context_glimpses(done: Followed, own: Fixations, shared: Fixations, timing: Rhythm) -> Floats:

@@ -59,9 +59,7 @@ def label(
         votes = vote(plan.classes, comparison.glimpses)
         evidence = np.stack([rows.agreed(column) for column in votes.outcome.T], axis=1)
         settings = plan.classes.owner.settings
-        evidence[
-            np.ix_(irregular, [name in settings["timed"] for name in settings["classes"]])
-        ] = -9
+        evidence[np.ix_(irregular, np.isin(settings["classes"], settings["timed"]))] = -9
         taught = np.array(settings["classes"])[evidence.argmax(axis=1)]
     glimpses = comparison.glimpses[main]
     descriptions = _describe(comparison.outlines[main], glimpses, irregular, evidence)
@@ -70,7 +68,7 @@ def label(
 
 
 def answers_for(plan: Plan, subject: str, recording: str) -> list[Indicator]:
-    """What a reviewer said of this subject's kinds of event, and of single ones in this recording."""
+    """What a reviewer said of this subject's kinds of event, and of this recording's events."""
     return [
         node
         for node in plan.questions
@@ -94,7 +92,7 @@ def answered(
     names = np.array([node.label for node in answers])
     kinds = np.flatnonzero([len(node.vector) for node in answers])
     if len(kinds):
-        nearest = nearest_answers(descriptions, np.array([answers[i].vector for i in kinds]))
+        nearest = nearest_answers(descriptions, np.array([answers[int(i)].vector for i in kinds]))
         timed = np.isin(names[kinds], plan.classes.owner.settings["timed"] if plan.classes else [])
         answer = np.where((nearest >= 0) & ~(irregular & timed[nearest]), kinds[nearest], -1)
     for row, node in enumerate(answers):
@@ -128,5 +126,6 @@ def _describe(
     timing[irregular] = 0
     classes = np.zeros((len(outlines), CLASS_TERMS))
     classes[:, : evidence.shape[1]] = CLASS_WEIGHT * sigmoid(evidence[:, :CLASS_TERMS] / 2)
+    parts: list[Doubles | Floats]
     parts = [outlines[:, :-1] @ cosines, 2 * outlines[:, -1:], timing, classes]
     return np.rint(np.concatenate(parts, axis=1) / QUANTUM).clip(-127, 127).astype(np.int8)  # type: ignore[no-any-return]

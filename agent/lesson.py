@@ -130,7 +130,7 @@ def _sums(tried: Flags, held: Flags, ms: Ints) -> Ints:
 
 def _surprise(story: Story, recording: Recording) -> Surprise:
     """It is linked to the indicator whose test cost the most."""
-    shape, root, *others = story["shape"], *story["fixations"]
+    shape, (root, *others) = story["shape"], story["fixations"]
     spawned = shape["found"] if shape["match"] == "spawned" else ""
     tests = [(np.inf if spawned else shape["bits"], shape["expected"] or root["family"])]
     tests += [(story["interval"]["bits"], root["family"])]

@@ -69,7 +69,7 @@ def find_lone(
 def _distances(
     values: Floats, gains: Floats, starts: Ints, count: int, averages: Floats, there: Ints
 ) -> Floats:
-    """The detrended distance to the averages at each shift, over all leads, relative to their size."""
+    """The relative, detrended distance to the averages at each shift, over all leads."""
     width = 2 * HALF_WIDTH + 1
     ramp = (np.arange(width) - HALF_WIDTH).astype(np.float32)
     moment = HALF_WIDTH * (HALF_WIDTH + 1) * width / 3

@@ -141,7 +141,7 @@ def _resample(samples: Floats, kernel: Floats, first: float, per_tick: float, ou
     smooth = np.empty(int(stride * per_tick) + 6, np.float32)
     near = np.empty(len(smooth) + 2 * half, np.float32)
     for begin in range(0, len(out), stride):
-        start = np.int64(np.floor(first + begin * per_tick)) - 1
+        start = int(np.floor(first + begin * per_tick)) - 1
         # Less the first value: an ADC's offset would cost float32 its precision.
         if half <= start <= len(samples) - len(near) + half:
             source = samples[start - half :]

@@ -1,4 +1,4 @@
-"""The glimpse that shapes are compared by: an event's waveform, free of drift and of unit length."""
+"""The glimpse that shapes are compared by: an event's waveform, detrended and of unit length."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

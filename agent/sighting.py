@@ -212,7 +212,7 @@ def _context(
                 stray = (1 - belief[j]) * sizes[j] / sizes[i]
                 clutter += stray
                 nearby += stray * (abs(places[j] - place) < 150)
-                score = likeness * min(1.0, 0.5 + belief[j])
+                score = float(likeness * min(1.0, 0.5 + belief[j]))
                 best, second = max(best, score), max(second, min(best, score))
                 if evidence[j] > min(max(row[0] - 2, -1.0), 2.0):  # a rival worth timing it against
                     if j < i:

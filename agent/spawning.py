@@ -1,6 +1,6 @@
 """Which shape each event has. When every hypothesis is rejected, its glimpse spawns a new one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -86,10 +86,9 @@ def match_shapes(
     places = events.lead * window.trace.width + events.columns
     ticks = events.columns + window.origin
     room = min(max(FIRST_SPAWNS + int(ticks.max(initial=0)) // TICKS_A_SPAWN - old, 1) + 1, count)
-    templates, totals, ledger = (
-        np.concatenate([array, np.zeros((room, array.shape[1]), array.dtype)])
-        for array in (shapes.templates, shapes.totals, shapes.ledger)
-    )
+    templates = np.concatenate([shapes.templates, np.zeros((room, len(outliner.edges)), "f4")])
+    totals = np.concatenate([shapes.totals, np.zeros((room, len(outliner.edges)))])
+    ledger = np.concatenate([shapes.ledger, np.zeros((room, 4))])
     shape, match, shift, expected = np.zeros((4, count), np.int64)
     distance, miss = np.zeros((2, count), np.float32)
     misfits = shapes.misfits.copy()
@@ -107,8 +106,9 @@ def match_shapes(
         if recalled := known[-1]:
             match[event], distance[event] = Match.RECALLED, recalled.distance
         ids.append(recalled.id if recalled else content_id("shape", glimpses[event, 0].round(3)))
-    arrays = {"templates": templates[:total], "totals": totals[:total], "ledger": ledger[:total]}
-    shapes = replace(shapes, ids=tuple(ids), known=tuple(known), misfits=misfits, **arrays)
+    shapes = Shapes(
+        tuple(ids), tuple(known), templates[:total], totals[:total], ledger[:total], misfits
+    )
     return shapes, Matches(shape, match, MICROSACCADES[shift], distance, expected, miss)
 
 

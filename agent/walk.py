@@ -105,10 +105,11 @@ def walk(state: State, block: Block) -> tuple[State, Walked]:
     plan = state.plan
     assert plan.root is not None
     window = window_of(block.pieces, optics_of(plan.root), block.first, block.last)
-    found, unreadable = None, []
+    found: Found | None = None
+    unreadable: list[Stretch] = []
     if plan.steps:
         events, unreadable = find_events(plan.steps[0], window)
-        ticks = events.columns + float(window.origin)
+        ticks = (events.columns + window.origin).astype(np.float64)
         # An event on the seam may be placed a tick differently from either side of it.
         since = max(block.start - REFRACTORY_TICKS / 2, state.last_tick + REFRACTORY_TICKS * 0.6)
         mine = np.flatnonzero((ticks >= since) & (ticks < block.stop))
@@ -158,10 +159,8 @@ def _study(
         *(state.events, main, ticks, present, intervals, rhythm),
         *(matches, done, comparison, costs, labels, lone),
     )
-    carried = {"shapes": shapes, "beliefs": believed, "standing": standing}
-    return replace(
-        state, events=state.events + len(main), last_tick=ticks[main[-1], 0], **carried
-    ), found
+    state = replace(state, shapes=shapes, beliefs=believed, standing=standing)
+    return replace(state, events=state.events + len(main), last_tick=ticks[main[-1], 0]), found
 
 
 def _in_order(plan: Plan, places: Doubles, present: Flags) -> Doubles:
@@ -169,7 +168,8 @@ def _in_order(plan: Plan, places: Doubles, present: Flags) -> Doubles:
     offsets = plan.offsets
     for side in (-1, 1):
         inner = places[:, 0]
-        for step in sorted(np.flatnonzero(side * offsets > 0), key=lambda i: side * offsets[i]):
+        beyond = np.flatnonzero(side * offsets > 0).tolist()
+        for step in sorted(beyond, key=lambda i: side * offsets[i]):
             own, parent = side * places[:, step], plan.steps[step].parent
             if not plan.steps[step].searched:
                 own = np.maximum(own, side * inner)

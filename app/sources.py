@@ -41,9 +41,7 @@ class Choice:
 def paths_in(signal: Signal) -> list[str]:
     """Empty for an array."""
     items = signal if isinstance(signal, list | tuple) else [signal]
-    return (
-        [fspath(item) for item in items] if items and isinstance(items[0], str | PathLike) else []
-    )
+    return [fspath(item) for item in items if isinstance(item, str | PathLike)]
 
 
 def scenes_of(signal: Signal, choice: Choice) -> Iterator[Scene]:
@@ -68,5 +66,5 @@ def opened(where: Where) -> Iterator[Memory]:
     if isinstance(where, Memory):
         yield where
     else:
-        with SharedMemory(where and fspath(where)) as memory:
+        with SharedMemory(fspath(where) if where else None) as memory:
             yield memory

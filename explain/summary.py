@@ -1,6 +1,7 @@
 """The summary of a recording that a Holter analyst needs."""
 
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ def summarise(recording: Recording, beats: Beats) -> Summary:
     # Hours are the clock's when the start is known.
     late = start.minute * 60 + start.second + start.microsecond / 1e6 if start else 0
     cuts = [0.0, *np.arange(3600 - late, recording.seconds - 1, 3600).tolist(), recording.seconds]
-    hours = [figures("hour", first, last) for first, last in zip(cuts, cuts[1:], strict=False)]
+    hours = [figures("hour", first, last) for first, last in pairwise(cuts)]
     whole = figures("all", 0.0, recording.seconds)
     return whole | {"hours": hours if len(hours) > 1 else [], "episodes": episodes}
 

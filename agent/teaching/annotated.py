@@ -109,7 +109,7 @@ def _teach_shapes(course: Course, excerpts: Sequence[Excerpt], snapshot: Snapsho
         near[members], near[:, members] = False, False
         vector = outlines[members].mean(axis=0)
         if len(set(owners[members])) >= COMMON_IN and not snapshot.shapes.recall(vector[None]):
-            count = sum(len(excerpts[i].roots) for i in np.flatnonzero(members))
+            count = sum(len(excerpts[i].roots) for i in np.flatnonzero(members).tolist())
             shape = Indicator(
                 *(content_id("shape", vector), root.name, "prototype", "taught", "shape", count),
                 threshold=CLOSE * outliner.threshold,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -72,7 +73,12 @@ class Course:
         )
 
     def composite(
-        self, id: str, name: str, role: str, parts: Sequence[str], settings: Json
+        self,
+        id: str,
+        name: str,
+        role: Literal["context", "classes", "structure"],
+        parts: Sequence[str],
+        settings: Json,
     ) -> Indicator:
         for node in self.held.indicators:
             if node.id == id:
@@ -80,7 +86,7 @@ class Course:
         self.add(Graph(links=[Link("PART_OF", part, id) for part in parts]))
         return Indicator(
             id, name, "composite", self.origin, role, source=self.source, settings=settings
-        )  # type: ignore[arg-type]
+        )
 
     def fit(self, owner: Indicator, parts: list[Examples], recipe: Recipe) -> None:
         """Give the owner new prototypes, beside any that it has."""
@@ -134,5 +140,5 @@ def control_of(
 
 
 def bits_saved(offsets: Doubles, span: float) -> float:
-    """The entropy of a shift to anywhere in the span, less that of these offsets taken as Normal."""
-    return float(np.log2(span / (max(float(offsets.std()), 0.5) * np.sqrt(2 * np.pi * np.e))))
+    """The entropy of a shift to anywhere in the span, less that of these offsets as a Normal."""
+    return float(np.log2(span / (max(float(offsets.std()), 0.5) * np.sqrt(2 * np.pi * np.exp(1)))))

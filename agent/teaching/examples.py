@@ -13,9 +13,9 @@ from saccade.agent.teaching.excerpts import Excerpt
 from saccade.agent.teaching.fit import Examples
 from saccade.agent.trace import BORDER, Trace, Window
 from saccade.agent.vote import SHIFT_UNIT, vote
-from saccade.memory.bank import Bank
 from saccade.agent.walk import Found
 from saccade.ingest.marks import Landmark
+from saccade.memory.bank import Bank
 from saccade.memory.graph import Json
 from saccade.memory.plan import Step
 

@@ -169,7 +169,7 @@ def _tip(trace: Trace, places: Ints) -> int:
 
 
 def _cycle_s(scene: Scene, seconds: float) -> float:
-    """How often the pointed thing recurs: the spacing of its matches, over windows of every size."""
+    """How often the pointed thing recurs: the spacing of its matches, in windows of every size."""
     from scipy.ndimage import uniform_filter1d
     from scipy.signal import correlate, find_peaks
 

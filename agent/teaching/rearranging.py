@@ -82,7 +82,7 @@ def rearrange(
     for event, cycle in enumerate(own):
         wave, before = (
             _cut(excerpt.values, roots[cycle] - LEAD_IN, roots[cycle + 1] - LEAD_IN),
-            LEAD_IN,
+            float(LEAD_IN),
         )
         name, last = guests.usual, share
         share = 1.0
@@ -127,7 +127,7 @@ def _pattern(count: int, random: Generator) -> Sequence[bool]:
 
 def _visitor(guests: Guests, size: float, random: Generator) -> tuple[Doubles, float, str]:
     """A guest, stretched and scaled, with the ticks before its root and its class."""
-    guest = random.integers(len(guests.waves))
+    guest = int(random.integers(len(guests.waves)))
     wave, stretch = guests.waves[guest], np.exp(random.normal(0.03, 0.14))
     stretched = np.interp(np.arange(int(len(wave) * stretch)) / stretch, np.arange(len(wave)), wave)
     scale = size * np.exp(random.normal(-0.1, 0.4)) * random.choice([1, -1])

@@ -14,10 +14,10 @@ from saccade.agent.teaching import examples
 from saccade.agent.teaching.course import Course, control_of
 from saccade.agent.teaching.excerpts import Excerpt
 from saccade.agent.teaching.fit import Examples, Recipe, fit
-from saccade.memory.bank import Bank
 from saccade.agent.teaching.rearranging import is_steady, rearrange
 from saccade.agent.teaching.variation import background, drop_events
 from saccade.agent.trace import BORDER
+from saccade.memory.bank import Bank
 from saccade.memory.graph import Graph
 
 
@@ -98,4 +98,4 @@ def _salience_floor(excerpts: Sequence[Excerpt], optics: Optics) -> float:
         sighting.salience(excerpt.window(optics).trace, excerpt.roots.astype(np.int64) + BORDER)
         for excerpt in excerpts[:: max(len(excerpts) // 300, 1)]
     ]
-    return round(float(min(0.5 * np.percentile(np.concatenate(heights), 1), 0.3)), 3)
+    return round(min(0.5 * float(np.percentile(np.concatenate(heights), 1)), 0.3), 3)

@@ -50,8 +50,8 @@ def drop_events(excerpt: Excerpt, random: Generator) -> Excerpt:
     roots, values = excerpt.roots, excerpt.values.copy()
     if len(roots) < 4:
         return excerpt
-    first = random.integers(1, len(roots) - 2)
-    gone = np.arange(first, min(first + random.integers(1, 6), len(roots) - 1))
+    first = int(random.integers(1, len(roots) - 2))
+    gone = np.arange(first, min(first + int(random.integers(1, 6)), len(roots) - 1))
     table = np.array(list(excerpt.ticks.values()))
     for event in gone:
         _scale_wave(values, roots[event] - 18, np.nanmax(table[:, event]) + 8, 0)
@@ -193,7 +193,7 @@ def _add_spikes(values: Doubles, roots: Doubles, size: float, random: Generator)
 def _noise(
     count: int, recorded: Sequence[Floats], random: Generator, harsh: bool = False
 ) -> Doubles:
-    """Hiss, rumble, drift and recorded noise, each mostly faint; now and then it comes in bursts."""
+    """Hiss, rumble, drift and recorded noise, each mostly faint; now and then in bursts."""
     levels = np.array([0.015, 0.006, 0.1, 0.05]) * random.random(4) ** [3, 3, 2, 4]
     if harsh:
         levels = np.array([0.14, 0.1, 0.5, 0.3]) * random.random(4) ** [4, 4, 2, 1]
@@ -209,7 +209,7 @@ def _noise(
 
 
 def _recorded(count: int, noise: Sequence[Floats], random: Generator) -> Doubles:
-    source = noise[random.integers(len(noise))]
+    source = noise[int(random.integers(len(noise)))]
     reach = np.arange(count) * np.exp(random.normal(0, 0.1)) + random.integers(len(source))
     turned = np.abs((reach + len(source) - 1) % (2 * len(source) - 2) - (len(source) - 1))
     whole = turned.astype(int).clip(max=len(source) - 2)

@@ -66,7 +66,7 @@ def study(course: Course, name: str, values: Floats) -> Study | None:
 def detrended(spans: Floats) -> Floats:
     """Along the last axis, less the straight line that fits best."""
     line = np.vander(np.arange(spans.shape[-1]), 2).astype(np.float32)
-    return spans - spans @ np.linalg.pinv(line).T @ line.T  # type: ignore[no-any-return]
+    return spans - spans @ (line @ np.linalg.pinv(line)).astype(np.float32)
 
 
 def find_again(trace: Trace, places: Ints) -> Doubles:

@@ -19,7 +19,8 @@ MemoryOption = Annotated[
     typer.Option(
         "--memory",
         metavar="WHERE",
-        help="A folder, or a neo4j:// or bolt:// address. Default: SACCADE_MEMORY, or your data folder.",
+        help="A folder, or a neo4j:// or bolt:// address. "
+        "Default: SACCADE_MEMORY, or your data folder.",
     ),
 ]
 Rate = Annotated[
