@@ -160,7 +160,9 @@ def _family_at(course: Course, from_root: float) -> Indicator | None:
     plan = course.plan
     apart = np.abs(from_root / plan.offsets[1:] - 1)
     return (
-        plan.steps[1 + int(apart.argmin())].family if len(apart) and apart.min() < 1.3 * LEEWAY else None
+        plan.steps[1 + int(apart.argmin())].family
+        if len(apart) and apart.min() < 1.3 * LEEWAY
+        else None
     )
 
 

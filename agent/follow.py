@@ -185,7 +185,7 @@ def _context_glimpses(done: Followed, own: Fixations, shared: Fixations, timing:
 def presence(done: Followed, window: Window) -> Flags:
     """By row and step. A landmark that falls where its lead cannot be seen is not claimed."""
     places = np.rint(np.stack([own.place for own in done.own], axis=1)).astype(np.int64)
-    return (np.stack(done.verdicts, axis=1) > 0) & ~window.blind.reshape(-1)[places]  # type: ignore[no-any-return]
+    return (np.stack(done.verdicts, axis=1) > 0) & ~window.blind.reshape(-1)[places]
 
 
 @compiled

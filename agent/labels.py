@@ -126,6 +126,6 @@ def _describe(
     timing[irregular] = 0
     classes = np.zeros((len(outlines), CLASS_TERMS))
     classes[:, : evidence.shape[1]] = CLASS_WEIGHT * sigmoid(evidence[:, :CLASS_TERMS] / 2)
-    parts: list[Doubles | Floats]
     parts = [outlines[:, :-1] @ cosines, 2 * outlines[:, -1:], timing, classes]
-    return np.rint(np.concatenate(parts, axis=1) / QUANTUM).clip(-127, 127).astype(np.int8)  # type: ignore[no-any-return]
+    points: Doubles = np.concatenate(parts, axis=1)
+    return np.rint(points / QUANTUM).clip(-127, 127).astype(np.int8)

@@ -26,13 +26,13 @@ class Outliner:
 
     @cached_property
     def centres(self) -> Doubles:
-        return (np.array(self.edges[1:]) + np.array(self.edges[:-1]) - 1.0) / 2
+        return (np.array(self.edges[1:]) + np.array(self.edges[:-1]) - 1.0) / 2  # type: ignore[no-any-return]
 
     @cached_property
     def _detrend(self) -> Floats:
         if self.sharpen:
             steps = np.diff(np.eye(len(self.centres)))
-            return (steps - steps.mean(axis=1, keepdims=True)).astype(np.float32)
+            return (steps - steps.mean(axis=1, keepdims=True)).astype(np.float32)  # type: ignore[no-any-return]
         line = np.vander(self.centres, 2)
         return (np.eye(len(line)) - line @ np.linalg.pinv(line)).astype(np.float32)
 

@@ -61,4 +61,4 @@ def choose_questions(descriptions: Descriptions, answered: Floats, budget: int) 
 
 def _cost(squares: Floats) -> Floats:
     """How likely an answer this far away is to be wrong for an event, from 0 to 1."""
-    return np.minimum(squares / np.float32(REACH**2), 1)
+    return np.minimum(squares / np.float32(REACH**2), 1)  # type: ignore[no-any-return]

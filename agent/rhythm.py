@@ -68,7 +68,7 @@ def irregular_runs(rhythm: Rhythm, usual: Flags, led_in: Flags) -> Flags:
     for start, stop in runs_of(irregular):
         if stop - start < min(SHORTEST_RUN, len(irregular)):
             irregular[start:stop] = False
-    return irregular  # type: ignore[no-any-return]
+    return irregular
 
 
 def _irregularity(intervals: Floats) -> Floats:

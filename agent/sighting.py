@@ -63,7 +63,7 @@ def propose(window: Window, floor: float) -> tuple[Ints, Floats]:
 def salience(trace: Trace, places: Ints) -> Floats:
     half = SALIENCE_TICKS // 2
     travel = trace.sums[places + half, 1] - trace.sums[places - half, 1]
-    return (travel / trace.gain(places)).astype(np.float32)
+    return (travel / trace.gain(places)).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def sight(root: Step, trace: Trace, proposals: Ints) -> Sightings:
@@ -116,7 +116,7 @@ def context_glimpses(
 
 
 def _shifted(places: Ints, shifts: Floats) -> Ints:
-    return places + np.rint(shifts.clip(-CAPTURE_TICKS, CAPTURE_TICKS)).astype(np.int64)
+    return places + np.rint(shifts.clip(-CAPTURE_TICKS, CAPTURE_TICKS)).astype(np.int64)  # type: ignore[no-any-return]
 
 
 @compiled

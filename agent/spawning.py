@@ -89,15 +89,16 @@ def match_shapes(
     templates = np.concatenate([shapes.templates, np.zeros((room, len(outliner.edges)), "f4")])
     totals = np.concatenate([shapes.totals, np.zeros((room, len(outliner.edges)))])
     ledger = np.concatenate([shapes.ledger, np.zeros((room, 4))])
-    shape, match, shift, expected = np.zeros((4, count), np.int64)
-    distance, miss = np.zeros((2, count), np.float32)
+    shape, match, shift, expected = (np.zeros(count, np.int64) for _ in range(4))
+    distance, miss = np.zeros(count, np.float32), np.zeros(count, np.float32)
     misfits = shapes.misfits.copy()
     glimpses = outliner.outline(window.trace, (places[:, None] + MICROSACCADES).ravel())
     glimpses = glimpses.reshape(count, len(MICROSACCADES), len(outliner.edges))
     total = _track(
         *(glimpses, ticks, events.lead, events.clean, outliner.threshold),
         *(old, templates, totals, ledger, misfits),
-        *(shape, match, shift, distance, expected, miss),
+        *(shape, match, shift, expected),
+        *(distance, miss),
     )
 
     ids, known = list(shapes.ids), list(shapes.known)
@@ -139,8 +140,8 @@ def _track(
     shape: Ints,
     match: Ints,
     shift: Ints,
-    distance: Floats,
     expected: Ints,
+    distance: Floats,
     miss: Floats,
 ) -> int:
     for event in range(len(ticks)):

@@ -40,7 +40,7 @@ class Trace:
     def cut(self, places: Ints, reach: int) -> Floats:
         """The values within reach of each place, in units of the gain there."""
         spans = self.values[places[:, None] + np.arange(-reach, reach + 1)]
-        return spans / self.gain(places)[:, None]
+        return spans / self.gain(places)[:, None]  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)

@@ -121,4 +121,4 @@ def _teach_shapes(course: Course, excerpts: Sequence[Excerpt], snapshot: Snapsho
 def _typical_outline(course: Course, excerpt: Excerpt, root: Indicator) -> Floats:
     window = excerpt.window(course.optics)
     places = np.rint(excerpt.roots - window.origin).astype(np.int64)
-    return np.median(outliner_of(root).outline(window.trace, places), axis=0)  # type: ignore[no-any-return]
+    return np.median(outliner_of(root).outline(window.trace, places), axis=0)

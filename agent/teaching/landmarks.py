@@ -103,4 +103,4 @@ def _offsets(excerpts: Sequence[Excerpt], landmark: Landmark) -> Doubles:
     assert landmark.parent is not None
     offsets = [each.ticks[landmark.name] - each.ticks[landmark.parent] for each in excerpts]
     joined = np.concatenate([np.zeros(0), *offsets])
-    return joined[~np.isnan(joined)]
+    return joined[~np.isnan(joined)]  # type: ignore[no-any-return]

@@ -205,7 +205,7 @@ def _noise(
         noise *= np.interp(
             np.arange(count), np.linspace(0, count, 12), 1.5 * random.random(12) ** 2
         )
-    return noise
+    return noise  # type: ignore[no-any-return]
 
 
 def _recorded(count: int, noise: Sequence[Floats], random: Generator) -> Doubles:
