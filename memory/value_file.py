@@ -24,7 +24,7 @@ _MAGIC = b"saccade values\n"
 _HEADER = Struct("<Q?I")
 """Before each value: its size, whether it is text, and its CRC-32."""
 
-_EMPTY = {bytes: 0, str: 1}
+_EMPTY: dict[type, int] = {bytes: 0, str: 1}
 """Positions that stand for empty values, which most weights and firing vectors are."""
 
 

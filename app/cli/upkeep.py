@@ -91,9 +91,7 @@ def _show(facts: Mapping[str, Any], form: TextFormat, indent: str = "") -> None:
             _show(value, form, f"{indent}  ")
         elif isinstance(value, list | Mapping):
             print(printable(f"{name} {', '.join(map(str, value)) or 'none'}"))
+        elif isinstance(value, bool):
+            print(name, "yes" if value else "no")
         else:
-            print(
-                printable(
-                    f"{name} { ({True: 'yes', False: 'no'}[value] if isinstance(value, bool) else value) }"
-                )
-            )
+            print(printable(f"{name} {value}"))
