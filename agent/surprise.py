@@ -1,4 +1,4 @@
-"""Bayesian surprise: KL(posterior ‖ prior) in bits, for the conjugate beliefs that a test updates."""
+"""Bayesian surprise: KL(posterior ‖ prior) in bits, for the conjugate beliefs a test updates."""
 
 import numpy as np
 from scipy.special import digamma

@@ -8,7 +8,7 @@ from saccade.agent.arrays import Floats, Ints, compiled
 from saccade.memory.bank import Bank
 
 SHIFT_UNIT = 5.0
-"""A landmark's readout gives its microsaccade in units of this many ticks."""
+"""A landmark's readout gives its microsaccade in units of this many ticks, or pixels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,8 @@ class Votes:
     """Rows of the bank, nearest first. The nearest is the one that fired."""
     weights: Floats
     opinions: Floats
+    squares: Floats
+    """The squared distance to each voter."""
 
     @property
     def evidence(self) -> Floats:
@@ -30,6 +32,11 @@ class Votes:
     def shift(self) -> Floats:
         """Ticks from the gaze to the target."""
         return self.outcome[:, 1] * np.float32(SHIFT_UNIT)
+
+    @property
+    def shifts(self) -> Floats:
+        """The same for a place with several axes."""
+        return self.outcome[:, 1:] * np.float32(SHIFT_UNIT)
 
 
 def vote(bank: Bank, glimpses: Floats) -> Votes:
@@ -42,7 +49,7 @@ def blend(glimpses: Floats, squares: Floats, voters: Ints, readouts: Floats) -> 
     outcome = np.zeros((len(glimpses), readouts.shape[1]), np.float32)
     opinions = np.empty((*voters.shape, readouts.shape[1]), np.float32)
     _blend(glimpses, voters, readouts, weights, opinions, outcome)
-    return Votes(outcome, voters, weights, opinions)
+    return Votes(outcome, voters, weights, opinions, squares)
 
 
 @compiled

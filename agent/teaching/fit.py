@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import faiss
 import numpy as np
 
-from saccade.agent.arrays import Flags, Floats, Ints, compiled, sigmoid
+from saccade.agent.arrays import Floats, Ints, compiled, sigmoid
 from saccade.agent.vote import blend
 from saccade.memory.bank import VOTERS, Bank, Lens
 from saccade.memory.graph import Graph, Indicator, Link, content_id
@@ -52,46 +52,54 @@ class Recipe:
 
 
 def fit(owner: Indicator, examples: Examples, recipe: Recipe, known: Bank | None = None) -> Graph:
-    """The owner with its lens, and new prototypes for it. Those of a known bank stay as they are."""
-    from sklearn.cluster import MiniBatchKMeans
-
+    """The owner with its lens, and new prototypes for it, beside those of a known bank."""
     random = np.random.default_rng(0)
     sample = examples.glimpses[random.permutation(len(examples.glimpses))[:20_000]]
-    lens = known.lens if known else _first_lens(sample, recipe.emphasis)
-    inputs = lens.standardise(examples.glimpses)
-    count = min(recipe.prototypes, max(len(sample) // 20, 1))
-    means = MiniBatchKMeans(count, n_init=1, random_state=0, max_iter=10)
-    keys = means.fit(lens.standardise(sample) @ lens.projection).cluster_centers_.astype(np.float32)
-    readouts = np.zeros((count, len(recipe.binary), inputs.shape[1]), np.float32)
-    if known:
-        readouts = known.readouts[faiss.knn(keys, known.keys, 1)[1][:, 0]]
-        keys, readouts = np.r_[known.keys, keys], np.r_[known.readouts, readouts]
-    frozen = len(keys) - count
-    projection = lens.projection.copy()
-    _descend(inputs, examples, recipe, projection, keys, readouts, frozen, random)
+    descent = Descent(sample, recipe, known)
+    inputs = descent.lens.standardise(examples.glimpses)
+    steps = max(recipe.epochs * len(inputs) // BATCH, recipe.fewest_steps)
+    for step in range(1, steps + 1):
+        rows = random.integers(len(inputs), size=BATCH)
+        batch = Examples(inputs[rows], examples.targets[rows], examples.weights[rows])
+        descent.step(batch, step, steps)
 
-    winners = faiss.knn(inputs @ projection, keys, 1)[1][:, 0]
+    winners = faiss.knn(inputs @ descent.projection, descent.keys, 1)[1][:, 0]
     if not known:
-        owner = replace(owner, vector=np.r_[lens.centre, lens.scale], weights=projection.ravel())
-    voters = []
-    for row in range(frozen, len(keys)):
-        won = winners == row
-        if won.any():
-            weights = np.r_[keys[row], readouts[row].ravel()]
-            voters.append(_voter(owner, examples, won, weights))
+        owner = with_lens(owner, replace(descent.lens, projection=descent.projection))
+    tuned = descent.keys, descent.readouts
+    return bank_graph(owner, examples.glimpses, winners, *tuned, descent.frozen)
+
+
+def with_lens(owner: Indicator, lens: Lens) -> Indicator:
+    return replace(owner, vector=np.r_[lens.centre, lens.scale], weights=lens.projection.ravel())
+
+
+def bank_graph(
+    owner: Indicator,
+    glimpses: Floats,
+    winners: Ints,
+    keys: Floats,
+    readouts: Floats,
+    first: int = 0,
+) -> Graph:
+    """The owner and, from row `first` on, those of its prototypes that won a glimpse."""
+    voters = [
+        _voter(owner, glimpses[winners == row], np.r_[keys[row], readouts[row].ravel()])
+        for row in np.unique(winners[winners >= first])
+    ]
     return Graph([owner, *voters], links=[Link("VARIANT_OF", v.id, owner.id) for v in voters])
 
 
-def _voter(owner: Indicator, examples: Examples, won: Flags, weights: Floats) -> Indicator:
+def _voter(owner: Indicator, won: Floats, weights: Floats) -> Indicator:
     return Indicator(
         content_id(owner.id, weights),
         owner.name,
         "prototype",
         owner.origin,
         "voter",
-        count=int(won.sum()),
+        count=len(won),
         source=owner.source,
-        vector=examples.glimpses[won].mean(axis=0, dtype=np.float64).astype(np.float32),
+        vector=won.mean(axis=0, dtype=np.float64).astype(np.float32),
         weights=weights,
     )
 
@@ -111,50 +119,75 @@ def _first_lens(sample: Floats, emphasis: Floats | None) -> Lens:
     )
 
 
-def _descend(
-    inputs: Floats,
-    examples: Examples,
-    recipe: Recipe,
-    projection: Floats,
-    keys: Floats,
-    readouts: Floats,
-    frozen: int,
-    random: np.random.Generator,
-) -> None:
-    """Adam, in place. With frozen prototypes only the new ones move."""
-    own, shared = np.zeros_like(readouts), np.zeros_like(readouts[0])
-    values = [own[frozen:], keys[frozen:]] + ([] if frozen else [shared, projection])
-    rates = [RATE, RATE, SHARED_RATE, SHARED_RATE]
-    moments = [(np.zeros_like(value), np.zeros_like(value)) for value in values]
-    steps = max(recipe.epochs * len(inputs) // BATCH, recipe.fewest_steps)
-    binary = np.array(recipe.binary)
-    for step in range(1, steps + 1):
-        rows = random.integers(len(inputs), size=BATCH)
-        batch = inputs[rows]
-        queries = batch @ projection
-        nearest = faiss.knn(queries, keys, min(VOTERS, len(keys)))
-        votes = blend(batch, *nearest, readouts + own + shared)
-        miss = np.where(binary, sigmoid(votes.outcome), votes.outcome) - examples.targets[rows]
+class Adam:
+    """Moves one array in place."""
+
+    def __init__(self, value: Floats, rate: float) -> None:
+        self._value, self._rate = value, rate
+        self._mean, self._square = np.zeros_like(value), np.zeros_like(value)
+
+    def move(self, gradient: Floats, step: int, steps: int) -> None:
+        self._mean += 0.1 * (gradient - self._mean)
+        self._square += 0.01 * (gradient * gradient - self._square)
+        spread = np.sqrt(self._square / (1 - 0.99**step)) + 1e-3
+        self._value -= _pace(step, steps) * self._rate * self._mean / spread
+
+
+def _pace(step: int, steps: int) -> float:
+    return min(step / 30, 1) * (1 - step / steps)
+
+
+class Descent:
+    """A bank while it is tuned. The prototypes of a known bank, and its lens, do not move."""
+
+    def __init__(self, sample: Floats, recipe: Recipe, known: Bank | None = None) -> None:
+        from sklearn.cluster import MiniBatchKMeans
+
+        self.lens = known.lens if known else _first_lens(sample, recipe.emphasis)
+        count = min(recipe.prototypes, max(len(sample) // 20, 1))
+        means = MiniBatchKMeans(count, n_init=1, random_state=0, max_iter=10)
+        means.fit(self.lens.standardise(sample) @ self.lens.projection)
+        keys: Floats = means.cluster_centers_.astype(np.float32)
+        start = np.zeros((count, len(recipe.binary), sample.shape[1]), np.float32)
+        if known:
+            start = known.readouts[faiss.knn(keys, known.keys, 1)[1][:, 0]]
+            keys, start = np.r_[known.keys, keys], np.r_[known.readouts, start]
+        self.keys, self.frozen = keys, len(keys) - count
+        self.projection = self.lens.projection.copy()
+        self._recipe, self._start = recipe, start
+        self._own, self._shared = np.zeros_like(start), np.zeros_like(start[0])
+        self._movers = [Adam(self._own[self.frozen :], RATE), Adam(keys[self.frozen :], RATE)]
+        if not known:
+            self._movers += [Adam(self._shared, SHARED_RATE), Adam(self.projection, SHARED_RATE)]
+
+    @property
+    def readouts(self) -> Floats:
+        return self._start + (self._own + self._shared)
+
+    def step(self, batch: Examples, step: int, steps: int, on_batch: Floats | None = None) -> None:
+        """The glimpses are standardised. `on_batch` receives the loss's gradient on them."""
+        inputs, keys, binary = batch.glimpses, self.keys, np.array(self._recipe.binary)
+        queries, readouts = inputs @ self.projection, self._start + self._own + self._shared
+        votes = blend(inputs, *faiss.knn(queries, keys, min(VOTERS, len(keys))), readouts)
+        miss = np.where(binary, sigmoid(votes.outcome), votes.outcome) - batch.targets
         pull = np.where(binary, miss, miss / np.sqrt(miss * miss + SMOOTH_ERROR**2))
-        on_opinions = votes.weights[:, :, None] * (pull * examples.weights[rows])[:, None]
-        on_own = np.zeros_like(own)
-        _scatter(batch, votes.voters, on_opinions, on_own)
-        on_squares = np.zeros((BATCH, len(keys)), np.float32)
+        on_opinions = votes.weights[:, :, None] * (pull * batch.weights)[:, None]
+        on_own = np.zeros_like(self._own)
+        _scatter(inputs, votes.voters, on_opinions, on_own)
+        on_squares = np.zeros((len(inputs), len(keys)), np.float32)
         dissent = np.einsum("iko,iko->ik", on_opinions, votes.outcome[:, None] - votes.opinions)
         np.put_along_axis(on_squares, votes.voters, dissent, axis=1)
         on_keys = 2 * (on_squares.sum(axis=0)[:, None] * keys - on_squares.T @ queries)
-        on_lens = batch.T @ (-2 * on_squares @ keys)
-        gradients = [on_own[frozen:], on_keys[frozen:], on_own.sum(axis=0), on_lens]
+        on_queries = -2 * on_squares @ keys
+        if on_batch is not None:
+            on_batch[:] = on_queries @ self.projection.T
+            _gather(readouts, votes.voters, on_opinions, on_batch)
 
-        pace = min(step / 30, 1) * (1 - step / steps)
-        for value, gradient, (mean, square), rate in zip(
-            values, gradients, moments, rates, strict=False
-        ):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            value -= pace * rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-3)
-        own *= 1 - pace * RATE * recipe.decay
-    readouts += own + shared
+        new = slice(self.frozen, None)
+        gradients = [on_own[new], on_keys[new], on_own.sum(axis=0), inputs.T @ on_queries]
+        for mover, gradient in zip(self._movers, gradients, strict=False):
+            mover.move(gradient, step, steps)
+        self._own *= 1 - _pace(step, steps) * RATE * self._recipe.decay
 
 
 @compiled
@@ -165,3 +198,13 @@ def _scatter(batch: Floats, voters: Ints, pulls: Floats, gradient: Floats) -> No
                 pull, row = pulls[i, k, output], gradient[voters[i, k], output]
                 for value in range(batch.shape[1]):
                     row[value] += pull * batch[i, value]
+
+
+@compiled
+def _gather(readouts: Floats, voters: Ints, pulls: Floats, gradient: Floats) -> None:
+    for i in range(len(gradient)):
+        for k in range(voters.shape[1]):
+            for output in range(pulls.shape[2]):
+                pull, row = pulls[i, k, output], readouts[voters[i, k], output]
+                for value in range(gradient.shape[1]):
+                    gradient[i, value] += pull * row[value]
