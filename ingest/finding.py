@@ -38,7 +38,7 @@ def find_recordings(paths: Iterable[str | Path]) -> list[tuple[str, str]]:
     A folder stands for the recordings in it and below it. A path that is missing, or a folder
     without recordings, stays in the list for `open_scene` to report.
     """
-    owners = cache(_owners)
+    owners = cache(owners_in)
     found: dict[str, str] = {}
     for given in map(str, paths):
         if is_address(given):
@@ -70,7 +70,7 @@ def locate(given: str) -> str:
     if is_address(given):
         return _address(given)
     path = Path(os.path.abspath(given))
-    return str(_header_of(path) or _header_naming(path, _owners) or path)
+    return str(_header_of(path) or _header_naming(path, owners_in) or path)
 
 
 def stem(location: str) -> str:
@@ -99,7 +99,7 @@ def _header_naming(path: Path, owners: Callable[[Path], _Owners]) -> Path | None
     return owners(path.parent).of_signal.get(path.name)
 
 
-def _owners(folder: Path) -> _Owners:
+def owners_in(folder: Path) -> _Owners:
     # Only the first word of each line is needed, and a damaged header must not stop the search.
     owners = _Owners({}, {})
     for header in sorted(folder.glob(f"*{HEADER}")):

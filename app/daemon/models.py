@@ -83,11 +83,11 @@ class Rows:
 
 @dataclass(frozen=True)
 class Heard:
-    samples: int
+    samples: Annotated[int, Field(description="Instants received so far")]
     beats: list[Row]
     surprises: list[Row]
     unreadable: list[Row]
-    jobs: list[str]
+    job: Annotated[str | None, Field(description="The job that will learn these samples")]
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,9 @@ class Tape:
         self._options, self._ledger, self._queued = options, ledger, queued
         self._line = ",".join([EXACT] * len(options.leads)) + "\n"
         self._job: Job | None = None
-        self._frames = 0
-        self.jobs: list[str] = []
+        self._frames = self._parts = 0
+        self.job: str | None = None
+        """The id of the latest part's job."""
 
     def write(self, frames: Floats) -> None:
         """All of the frames, or none."""
@@ -58,9 +59,9 @@ class Tape:
         path = folder / "stream.csv"
         titles = (f"{lead} (mV)" if options.unit else lead for lead in options.leads)
         path.write_bytes(f"{','.join(titles)}\n".encode())
-        name = f"{options.name}_{len(self.jobs) + 1}" if self.jobs else options.name
+        name = f"{options.name}_{self._parts + 1}" if self._parts else options.name
         job = Job(folder.name, "stream", "waiting", name, str(path), options.fs, options.leads)
         job = replace(job, subject=options.subject, cause="the stream is open")
         self._ledger.put(job)
-        self.jobs.append(job.id)
+        self.job, self._parts = job.id, self._parts + 1
         return job

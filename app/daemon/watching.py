@@ -13,7 +13,7 @@ from pathlib import Path
 
 from saccade.daemon.ledger import Job, Ledger, Stamp
 from saccade.daemon.settings import Settings
-from saccade.ingest.finding import HEADER, _owners, find_recordings
+from saccade.ingest.finding import HEADER, owners_in, find_recordings
 
 NO_FILE = ("~", f"~{HEADER}")
 """What a WFDB header names where it has a gap."""
@@ -95,7 +95,7 @@ def _recordings(roots: Sequence[Path]) -> Iterator[tuple[str, str, list[str]]]:
 
     @cache
     def parts(folder: Path) -> dict[Path, list[Path]]:
-        owners, named = _owners(folder), defaultdict(list)
+        owners, named = owners_in(folder), defaultdict(list)
         for name, header in owners.of_signal.items():
             named[header].append(folder / name)
         for segment, header in owners.of_segment.items():
