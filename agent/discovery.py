@@ -119,7 +119,7 @@ def _peaks(seen: Study, anchors: Ints, roots: Ints) -> list[Peak]:
     average -= np.linspace(average[:8].mean(), average[-8:].mean(), len(average))
     deviation = np.abs(average - np.median(average))
     tips, shapes = find_peaks(deviation, prominence=10 * FAINT, width=4)
-    return [
+    peaks = [
         Peak(int(shifts[tip]), round(float(bits[tip]), 3), float(deviation[tip]), float(width))
         for tip, prominence, width in zip(
             tips, shapes["prominences"], shapes["widths"], strict=True
@@ -128,6 +128,13 @@ def _peaks(seen: Study, anchors: Ints, roots: Ints) -> list[Peak]:
         and prominence > deviation[tip] / 2
         and min(abs(shifts[tip]), abs(shifts[tip] + own)) > OWN_TICKS
     ]
+    return [peak for peak in peaks if not any(_is_foot(peak, other) for other in peaks)]
+
+
+def _is_foot(peak: Peak, wave: Peak) -> bool:
+    """Where a wave meets the baseline there is often a dip, which is no thing of its own."""
+    beside = abs(peak.offset - wave.offset) < OWN_TICKS + peak.width + wave.width / 2
+    return beside and peak.height < 0.7 * wave.height
 
 
 def _look_from(

@@ -21,6 +21,8 @@ CLEAR_TICKS = 12
 """Half the width over which the size and the noise of a wave are measured."""
 STRAY_MARGIN = 3.0
 """Log odds by which an event's own search must beat the place that its average gave."""
+SWAY = 1.0
+"""Without a context, the most that an average adds to the log odds of one event."""
 CONTEXT = (
     *("evidence", "evidence in the average", "evidence in its neighbours", "their scatter"),
     *("distance from theirs", "neighbours", "irregularity", "coherence", "size", "noise"),
@@ -133,7 +135,7 @@ def _search(step: Step, done: Followed, timing: Rhythm) -> None:
         own.put(failed, found, found.evidence > np.maximum(own.evidence[failed] + STRAY_MARGIN, 1))
 
     context = _context_glimpses(done, own, shared, timing)
-    verdict = (own.evidence + shared.evidence[rows.average]) / 2
+    verdict = own.evidence + shared.evidence[rows.average].clip(-SWAY, SWAY)
     if step.context is not None:
         verdict = vote(step.context, context).evidence
     agreed = rows.agreed(verdict.clip(-7, 7))[rows.event].astype(np.float32)

@@ -35,8 +35,8 @@ class Optics:
 
 
 def optics_for(cycle_s: float) -> Optics:
-    """Optics for events that recur this often: the tick rate is 250 Hz times a power of √2."""
-    rate_hz = 250 * 2.0 ** (round(2 * np.log2(CYCLE / cycle_s / 250)) / 2)
+    """For events that recur this often: 250 Hz times the power of 2 that gives 150 to 300 ticks."""
+    rate_hz = 250 * 2.0 ** int(np.ceil(np.log2(0.75 * CYCLE / cycle_s / 250)))
     return Optics(rate_hz, CUTOFF * rate_hz)
 
 

@@ -9,7 +9,7 @@ from saccade.agent import sighting
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints
 from saccade.agent.retina import Retina
 from saccade.agent.saccades import BEARINGS, GRID_TICKS, View, with_bearings
-from saccade.agent.teaching.excerpts import Excerpt
+from saccade.agent.teaching.excerpts import Excerpt, wiped_key
 from saccade.agent.teaching.fit import Examples
 from saccade.agent.trace import BORDER, Trace, Window
 from saccade.agent.vote import SHIFT_UNIT, vote
@@ -88,6 +88,10 @@ def landmark_examples(
         gaze = np.r_[
             np.tile(mark[present], 3) + scatter * random.normal(size=len(scatter)), anywhere
         ]
+        # The hardest thing to reject is the very place where the landmark should have been.
+        was = excerpt.ticks.get(wiped_key(landmark.name), np.full(len(mark), np.nan)) + BORDER
+        wiped = np.tile(np.flatnonzero(~np.isnan(was)), 3)
+        events, gaze = np.r_[events, wiped], np.r_[gaze, random.normal(was[wiped], 3)]
     else:
         events = np.tile(present, 3)
         gaze = np.r_[parent[present] + route["aim"], mark[present], mark[present]]

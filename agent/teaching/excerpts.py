@@ -69,6 +69,11 @@ class Excerpt:
         return window_of(self.block(optics).pieces, optics, 0, self.length)
 
 
+def wiped_key(name: str) -> str:
+    """Under this key, a varied copy's `ticks` say where the landmark was before it was wiped."""
+    return f"wiped {name}"
+
+
 def samples_between(scene: Scene, spans: Sequence[tuple[int, int]]) -> list[Floats]:
     """For each lead, its samples from one number up to another."""
     parts: list[list[Floats]] = [[] for _ in scene.leads]

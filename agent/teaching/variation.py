@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from saccade.agent.arrays import Doubles, Floats
 from saccade.agent.optics import CYCLE
-from saccade.agent.teaching.excerpts import FINE, Excerpt
+from saccade.agent.teaching.excerpts import FINE, Excerpt, wiped_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +115,7 @@ def _reshape_waves(
             wiped[:], wiped_all = True, True
         for event in np.flatnonzero(~np.isnan(starts)):
             _scale_wave(values, starts[event] - 2, stops[event] + 2, 0 if wiped[event] else factor)
+        ticks[wiped_key(landmark.name)] = np.where(wiped, ticks[landmark.name], np.nan)
         for other in excerpt.landmarks:
             if landmark.name in (other.name, other.parent):
                 ticks[other.name][wiped] = np.nan

@@ -113,5 +113,5 @@ def teach_wave(
         seen.excerpt, landmarks=landmarks, ticks=ticks, widths={name: width}, marked=(first, last)
     )
     excerpt = excerpt.part(max(int(first) - 200, 0), min(int(last) + 200, int(first) + 4096))
-    course.variation = replace(course.variation, absence={name: 0.08})
+    course.variation = replace(course.variation, absence={name: 0.2})
     return teach_landmarks(course, [excerpt], [landmark], LEEWAY)[0]
