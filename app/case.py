@@ -1,17 +1,19 @@
 """One recording as narratives and pictures need it: what was kept of it, and its walk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from saccade.agent.story import Story, story_of
+from saccade.agent.story import Story
 from saccade.errors import InputError
 from saccade.explain.account import Account, account_of
 from saccade.explain.attention import attention_of
 from saccade.explain.chronicle import Beats, recording_id
 from saccade.explain.evidence import Opened, decisions_of
 from saccade.explain.highlights import nearest
-from saccade.explain.replay import Replay
+from saccade.explain.parse_tree import known
+from saccade.explain.phrases import INTERVAL_NAMES
+from saccade.explain.replay import Bookmarks, Replay
 from saccade.ingest import Scene
 from saccade.learned import locate, source_of
 from saccade.memory.graph import Firing, Recording, Surprise
@@ -50,6 +52,7 @@ class Case:
     snapshot: Snapshot
     learned: Kept | None
     given: Scene | None
+    bookmarks: Bookmarks = field(default_factory=dict)
 
     @classmethod
     def of(cls, signal: Signal, choice: Choice, subject: str, memory: Memory) -> "Case":
@@ -112,12 +115,18 @@ class Case:
 
     @cached_property
     def replay(self) -> Replay:
-        return Replay(self.scene, first_state(self.snapshot, self.scene, self.subject))
+        first = first_state(self.snapshot, self.scene, self.subject)
+        return Replay(self.scene, first, self.bookmarks)
+
+    @property
+    def seconds(self) -> float:
+        return self.learned.recording.seconds if self.learned else self.scene.seconds
 
     def require_time(self, at: float) -> None:
-        seconds = self.learned.recording.seconds if self.learned else self.scene.seconds
-        if not 0 <= at <= seconds:
-            raise InputError(f"{self.name} lasts {seconds:g} s, so there is nothing at {at:g} s")
+        if not 0 <= at <= self.seconds:
+            raise InputError(
+                f"{self.name} lasts {self.seconds:g} s, so there is nothing at {at:g} s"
+            )
 
     def beat(self, at: float) -> tuple[Story, Opened | None]:
         """The nearest beat's story, and its walk if there is signal to walk.
@@ -137,7 +146,7 @@ class Case:
             raise InputError(
                 f"{self.name} has no beat within {NEAR_S:g} s of {at:g} s: a pause, or unreadable"
             )
-        story = story_of(beat.walked, beat.event, self.scene.leads)
+        story = beat.story()
         if kept and _path(kept) == _path(story):
             pairs = zip(story["fixations"], kept["fixations"], strict=True)
             story = kept | {"label": story["label"], "fixations": [new | old for new, old in pairs]}
@@ -161,7 +170,9 @@ class Case:
         for surprise in self.learned.surprises:
             if surprise.story["beat"] == row and abs(surprise.seconds - at) <= NEAR_S:
                 label = {"name": beats["label"][row], "answer": beats.answers[row] or None}
-                return {**surprise.story, "label": surprise.story["label"] | label}
+                intervals = {name: known(beats[name][row], 1) for name in INTERVAL_NAMES}
+                now = {"label": surprise.story["label"] | label, "intervals": intervals}
+                return {**surprise.story, **now}
         return None
 
 

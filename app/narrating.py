@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.resources import files
+from types import ModuleType
 from typing import Any
 
 from saccade.case import Case
@@ -14,9 +16,7 @@ from saccade.explain.holdings import holdings_of
 from saccade.explain.memory_narrative import memory_prose
 from saccade.explain.prose import Prose
 from saccade.explain.recording_narrative import recording_prose
-from saccade.reporting import beat_report, memory_report, recording_report
 from saccade.sources import Choice, Leads, Signal, Where, opened
-from saccade.viewing import BeatView
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,20 @@ def narrate(
         if signal is None:
             holdings = holdings_of(held)
             data, prose = holdings.data, memory_prose(holdings.data)
-            return Narrative({"kind": "memory"} | data, prose, lambda: memory_report(holdings))
+            return Narrative(
+                {"kind": "memory"} | data, prose, lambda: _reporting().memory_report(holdings)
+            )
         case = Case.of(signal, Choice(fs, leads, name, unit), subject, held)
     if at is None:
         data, prose = case.account, recording_prose(case.account)
-        return Narrative({"kind": "recording"} | data, prose, lambda: recording_report(case))
+        return Narrative(
+            {"kind": "recording"} | data, prose, lambda: _reporting().recording_report(case)
+        )
     story = case.beat(at)[0]
     data, prose = {"kind": "beat", "record": case.name} | story, beat_prose(case.name, story)
-    return Narrative(data, prose, lambda: beat_report(BeatView.at(case, at)))
+    return Narrative(data, prose, lambda: _reporting().beat_report(case, at))
+
+
+def _reporting() -> ModuleType:
+    """Only HTML needs the pictures, so the other forms never import them."""
+    return import_module("saccade.reporting")

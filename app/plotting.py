@@ -40,7 +40,7 @@ def plot(
     The views of a recording are `timeline` (the default) and `shapes`; of the beat nearest `at`,
     `scan-path` (the default), `attention` and `parse-tree`; of the `seconds` around `at`, `strip`
     and `reconstruction`. Without a signal they are the memory's `graph` (the default), its
-    `shapes`, or the name of a landmark or a composite.
+    `shapes`, the id of one shape, or the name of a landmark or a composite.
 
         saccade.plot("mitdb/119", at=1.4).save("beat.svg")
     """
@@ -76,14 +76,16 @@ def _of_stretch(case: Case, view: str, at: float, seconds: float | None) -> Pict
         raise InputError(f"--seconds must be {SHORTEST_S} to {LONGEST_S}, not {seconds:g}")
     case.require_time(at)
     span = span_around(case, at, seconds)
-    excerpts = excerpts_of(case.scene, [span])[0]
     if view == "strip":
-        return strip_of(case, excerpts, span, excerpts[0].lead.name, None)
-    return reconstruction_of(case, excerpts, span)
+        return strip_of(case, excerpts_of(case.scene, [span])[0], span, "", None)
+    # The beats that the span cuts are rebuilt whole.
+    return reconstruction_of(case, excerpts_of(case.scene, [(span[0] - 1, span[1] + 1)])[0], span)
 
 
 def _of_memory(view: str, memory: Memory) -> Picture:
-    pictures = {each.name: each.picture for each in memory_exhibits(holdings_of(memory))}
+    shape = [node.id for node in memory.indicators([view]) if node.role == "shape"]
+    view = "shapes" if shape else view
+    pictures = {each.name: each.picture for each in memory_exhibits(holdings_of(memory, shape))}
     if not pictures:
         raise InputError("the memory is blank, so there is nothing to draw")
     if view not in pictures:

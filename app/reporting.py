@@ -1,6 +1,7 @@
 """The self-contained HTML reports: of a recording, of one beat, and of the memory."""
 
 from collections import defaultdict
+from typing import Any
 
 from saccade.agent.arrays import Floats
 from saccade.case import Case
@@ -11,7 +12,6 @@ from saccade.explain.exhibits import memory_exhibits, structure_exhibits
 from saccade.explain.highlights import Highlight, highlights_of
 from saccade.explain.holdings import Holdings
 from saccade.explain.memory_narrative import memory_prose
-from saccade.explain.pictures.picture import Picture
 from saccade.explain.pictures.timeline import timeline
 from saccade.explain.recording_narrative import recording_prose, timekeeper
 from saccade.viewing import BeatView, example_times, outlines_at, shapes_exhibit, span_around
@@ -19,8 +19,10 @@ from saccade.viewing import BeatView, example_times, outlines_at, shapes_exhibit
 
 def recording_report(case: Case) -> str:
     highlights = highlights_of(case.account, case.beats)
-    times = sorted({each.seconds for each in highlights})
-    spans = {at: span_around(case, at) for at in times}
+    # A beat that is listed twice is shown once, on the strip of its episode.
+    ranked = sorted(highlights, key=lambda each: abs(each.middle - each.seconds))
+    spans = {each.seconds: span_around(case, each.middle) for each in ranked}
+    times = list(spans)
     cut = [[]] * len(times) if case.missing else excerpts_of(case.scene, list(spans.values()))
     excerpts = dict(zip(times, cut, strict=True))
     views: dict[float, str] = {}
@@ -38,23 +40,27 @@ def recording_report(case: Case) -> str:
     highlights = [each for each in highlights if each.seconds in views]
     return web.document(
         "report.html",
-        prose=recording_prose(case.account),
-        missing=case.missing,
-        timeline=zoomable_timeline(case, highlights),
-        highlights=highlights,
-        when=timekeeper(case.account),
+        **overview_of(case, highlights),
         views=views,
         exhibits=[shapes_exhibit(case, examples), *structure_exhibits(case.snapshot.structure)],
     )
 
 
-def zoomable_timeline(case: Case, highlights: list[Highlight]) -> Picture:
+def overview_of(case: Case, highlights: list[Highlight]) -> dict[str, Any]:
+    """What `recording.html` shows, in a report and on the daemon's page."""
     when = timekeeper(case.account)
     pins = [(each.seconds, f"{when(each.seconds)}: {each.title}") for each in highlights]
-    return timeline(case.account, case.beats, pins, zooms=True)
+    return {
+        "prose": recording_prose(case.account),
+        "missing": case.missing,
+        "timeline": timeline(case.account, case.beats, pins, zooms=True),
+        "highlights": highlights,
+        "when": when,
+    }
 
 
-def beat_report(view: BeatView) -> str:
+def beat_report(case: Case, at: float) -> str:
+    view = BeatView.at(case, at)
     return web.document("beat_report.html", prose=view.prose, view=view)
 
 

@@ -14,6 +14,7 @@ from saccade.explain.beat_narrative import beat_prose
 from saccade.explain.evidence import Opened
 from saccade.explain.excerpts import Excerpt, Span, excerpts_of
 from saccade.explain.exhibits import Exhibit
+from saccade.explain.phrases import INTERVAL_NAMES
 from saccade.explain.pictures.attention import attention_map
 from saccade.explain.pictures.gallery import shapes_picture
 from saccade.explain.pictures.picture import Picture
@@ -31,14 +32,12 @@ BEAT_TICKS = (-135, 165)
 STRIP_LEADS = 2
 MOST_SHAPES = 12
 EXAMPLES = 30
-TABLE_COLUMNS = ("rr_ms", "pr_ms", "qrs_ms", "qt_ms", "qtc_ms")
 
 
 def span_around(case: Case, at: float, seconds: float | None = None) -> Span:
     """A strip's span, moved to lie within the recording."""
-    whole = case.learned.recording.seconds if case.learned else case.scene.seconds
-    length = min(seconds or STRIP_TICKS / case.plan.rate_hz, whole)
-    start = min(max(at - length / 2, 0), whole - length)
+    length = min(seconds or STRIP_TICKS / case.plan.rate_hz, case.seconds)
+    start = min(max(at - length / 2, 0), case.seconds - length)
     return start, start + length
 
 
@@ -50,12 +49,23 @@ def strip_of(
     return strip(shown, span, case.beats, case.kept.recording.details["unreadable"], marked)
 
 
+def rows_within(case: Case, span: Span, marked: float) -> list[dict[str, Any]]:
+    """Of the beats table."""
+    beats = case.beats
+    return [
+        {name: beats[name][row] for name in ("seconds", "label", "indicator", "surprise_bits")}
+        | {"beat": row, "own": abs(beats["seconds"][row] - marked) < SAME_S}
+        | {"intervals": [beats[name][row] for name in INTERVAL_NAMES]}
+        for row in range(*np.searchsorted(beats["seconds"], span))
+    ]
+
+
 def reconstruction_of(case: Case, excerpts: Sequence[Excerpt], span: Span) -> Picture:
-    """In the lead where most of the span's beats were matched."""
+    """In the lead where most of the span's beats were matched. The excerpts may reach further."""
     beats = case.replay.beats((span[0] - 1, span[1] + 1))
     lead = int(np.bincount([beat.lead for beat in beats], minlength=1).argmax())
     placed = [each for beat in beats for each in prototypes_of(beat, lead)]
-    return reconstruction(rebuild(excerpts[lead], placed), span)
+    return reconstruction(rebuild(excerpts[lead], placed).within(span), span)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +79,9 @@ class BeatView:
     excerpts: Sequence[Excerpt]
 
     @classmethod
-    def at(cls, case: Case, at: float) -> "BeatView":
+    def at(cls, case: Case, at: float, middle: float | None = None) -> "BeatView":
         story, beat = case.beat(at)
-        span = span_around(case, story["seconds"])
+        span = span_around(case, story["seconds"] if middle is None else middle)
         return cls(case, story, beat, span, excerpts_of(case.scene, [span])[0] if beat else [])
 
     @property
@@ -110,17 +120,12 @@ class BeatView:
         return parse_trees(self.story)
 
     def reconstruction(self) -> Picture:
-        return reconstruction_of(self.case, self.excerpts, self.span)
+        half = (self.span[1] - self.span[0]) / 2
+        start = min(max(self.story["seconds"] - half / 2, self.span[0]), self.span[1] - half)
+        return reconstruction_of(self.case, self.excerpts, (start, start + half))
 
     def table(self) -> list[dict[str, Any]]:
-        """The beats table's rows for the strip."""
-        beats = self.case.beats
-        return [
-            {name: beats[name][row] for name in ("seconds", "label", "indicator", "surprise_bits")}
-            | {"beat": row, "own": abs(beats["seconds"][row] - self.story["seconds"]) < SAME_S}
-            | {"intervals": [beats[name][row] for name in TABLE_COLUMNS]}
-            for row in range(*np.searchsorted(beats["seconds"], self.span))
-        ]
+        return rows_within(self.case, self.span, self.story["seconds"])
 
 
 def example_times(case: Case) -> list[tuple[float, str]]:

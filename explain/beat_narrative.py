@@ -2,11 +2,13 @@
 
 from saccade.agent.story import Story
 from saccade.explain.parse_tree import Data, reasons
-from saccade.explain.phrases import bits, listed, offset, percent, plural
+from saccade.explain.phrases import bits, in_ms, listed, offset, percent, plural, sentence
 from saccade.explain.prose import Prose, Section
 
-MOST_REASONS = 3
+MOST_REASONS = 4
 MOST_CLASSES = 3
+NOTABLE_BITS = 1.0
+"""A beat that cost less is not given a cause."""
 
 
 def beat_prose(record: str, story: Story) -> Prose:
@@ -21,10 +23,10 @@ def beat_prose(record: str, story: Story) -> Prose:
     return Prose(
         title,
         [
+            Section("In short", [*_label(story["label"]), *_measures(story), *_cost(story)]),
             Section("The beat", [sighted, _interval(story["interval"]), *_shape(story["shape"])]),
             Section("The saccades", [_saccade(fixation) for fixation in others]),
             Section("The evidence", [*evidence, *_attention(story)]),
-            Section("The verdict", [*_label(story["label"]), *_cost(story)]),
         ],
     )
 
@@ -34,12 +36,12 @@ def cause_of(story: Story) -> str:
     shape, interval = story["shape"], story["interval"]
     if shape["match"] == "spawned":
         return f"a new shape, which spawned {shape['found']}"
-    causes = [(shape["bits"], f"the unexpected shape {shape['found']}")]
+    causes = [(shape["bits"], f"the sighting of {shape['found']}")]
     if interval["found_ms"] is not None:
         cause = f"an interval of {interval['found_ms']:.0f} ms"
         causes.append((interval["bits"], _instead(cause, f"{interval['expected_ms']:.0f} ms")))
     for each in story["fixations"][1:]:
-        cause = f"no {each['landmark']}"
+        cause = f"the lack of {each['landmark']}"
         if each["present"]:
             cause = f"{each['landmark']} {offset(each['found_ms'])} {each['from']}"
             cause = _instead(cause, offset(each["expected_ms"]))
@@ -90,11 +92,11 @@ def _saccade(fixation: Story) -> str:
     elif fixation["confidence"] > 0.5:
         outcome = "ended where the lead cannot be seen"
     else:
-        outcome = f"found it absent (confidence {percent(1 - fixation['confidence'])})"
+        outcome = f"found none, with confidence {percent(1 - fixation['confidence'])}"
     return (
-        f"Expected {name} {offset(fixation['expected_ms'])} {start}{chance}. The gaze went "
-        f"{offset(fixation['aimed_ms'])} it and, in {plural(fixation['glimpses'], 'glimpse')}, "
-        f"{outcome}: {bits(fixation['bits'])}."
+        f"Expected {name} {offset(fixation['expected_ms'])} {start}{chance}. Looked "
+        f"{offset(fixation['aimed_ms'])}, and {outcome} "
+        f"({plural(fixation['glimpses'], 'glimpse')}, {bits(fixation['bits'])})."
     )
 
 
@@ -105,17 +107,25 @@ def claim_of(decision: Data) -> str:
 
 
 def _decision(decision: Data) -> str:
+    sentences = [f"{claim_of(decision)}, at log odds {decision['log_odds']:+.1f}."]
     strongest = list(reasons(decision["tree"]).items())[:MOST_REASONS]
-    parts = listed([f"{name} ({log_odds:+.1f})" for name, log_odds in strongest])
-    return f"{claim_of(decision)}, at log odds {decision['log_odds']:+.1f}. Weightiest: {parts}."
+    for side, agrees in (("For that", True), ("Against", False)):
+        if parts := [
+            f"{name} ({log_odds:+.1f})"
+            for name, log_odds in strongest
+            if ((log_odds > 0) == (decision["log_odds"] > 0 or decision["kind"] == "label"))
+            == agrees
+        ]:
+            sentences.append(f"{side}: {listed(parts)}.")
+    return sentence(*sentences)
 
 
 def _attention(story: Story) -> list[str]:
     if "attention" not in story:
         return []
     waves = sorted(story["attention"]["waves"], key=lambda wave: -wave["share"])
-    shares = listed([f"{wave['name']} {percent(wave['share'])}" for wave in waves])
-    return [f"Attention: {shares}."]
+    shares = listed([f"{wave['name']} ({percent(wave['share'])})" for wave in waves])
+    return [f"Attention went to {shares}."]
 
 
 def _label(label: Story) -> list[str]:
@@ -128,9 +138,16 @@ def _label(label: Story) -> list[str]:
     return [f"Labelled {label['name']} by the taught prototypes (log odds: {votes})."]
 
 
+def _measures(story: Story) -> list[str]:
+    absent = [each["landmark"] for each in story["fixations"] if not each["present"]]
+    measured = in_ms(story["intervals"])
+    return [f"{measured}."] * bool(measured) + [f"Not found: {listed(absent)}."] * bool(absent)
+
+
 def _cost(story: Story) -> list[str]:
+    cause = f", above all for {cause_of(story)}" if story["bits"] >= NOTABLE_BITS else ""
     sentences = [
-        f"The beat cost {bits(story['bits'])} of surprise in all. "
+        f"It cost {bits(story['bits'])} of surprise{cause}. "
         f"Its anomaly, the distance from the usual beat, is {story['anomaly']:.2f}."
     ]
     if "bits_when_learned" in story:

@@ -2,6 +2,7 @@
 
 A vote is a weighted sum of linear readouts of a glimpse, so it splits exactly. A walk keeps its
 gazes, voters and weights but not its glimpses, which are taken again with its own functions.
+No other part of the narratives or pictures looks inside a walk.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,9 +16,11 @@ from saccade.agent.agreement import SAME_EVENT_TICKS
 from saccade.agent.arrays import Doubles, Floats, Ints
 from saccade.agent.retina import retina_of
 from saccade.agent.saccades import glimpse
+from saccade.agent.story import Story, story_of
 from saccade.agent.vote import SHIFT_UNIT, Votes, vote
 from saccade.agent.walk import Found, Walked
-from saccade.explain.parse_tree import Cells, Data, Decision, Part, Voter, Wave, by_wave
+from saccade.explain.intervals import intervals_ms
+from saccade.explain.parse_tree import Cells, Data, Decision, Part, Voter, Wave, by_wave, known
 from saccade.explain.waveforms import ramp_glimpses
 from saccade.ingest.scene import Lead
 from saccade.memory.bank import Bank
@@ -27,6 +30,18 @@ OWN, AVERAGED = "evidence", "evidence in the average"
 """The inputs of a context that are themselves votes on a glimpse, and so open further."""
 BARE_TICKS = 10
 """Half the width given to a wave that has no onset or offset."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fired:
+    """A prototype at the scene's tick where it fired, after a microsaccade of `shift` ticks."""
+
+    indicator: str
+    vector: Floats
+    tick: float
+    shift: float
+    gain: float
+    """The signal's size there, which the vector is relative to."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +93,44 @@ class Opened:
             for index, step in enumerate(self.plan.steps)
             if index == 0 or (step.searched and present[step.parent])
         }
+
+    def story(self) -> Story:
+        """With the intervals of its row in the beats table."""
+        columns = intervals_ms(self.found, self.plan)
+        intervals = {name: known(column[self.event], 1) for name, column in columns.items()}
+        return story_of(self.walked, self.event, self.leads) | {"intervals": intervals}
+
+    def shape(self, expected: bool = False) -> Fired | None:
+        """The one that it matched, or the one that was expected, as the block left it."""
+        matches, shapes = self.found.matches, self.walked.state.shapes
+        shape = (matches.expected if expected else matches.shape)[self.event]
+        if shape < 0:
+            return None
+        anchor, shift = self.found.done.rows.anchor[self.row], matches.shift[self.event]
+        return self._fired(shapes.ids[shape], shapes.templates[shape], anchor, shift)
+
+    def fired(self, index: int) -> Fired:
+        """The nearest of the voters at this step."""
+        own = self.found.done.own[index]
+        voter, place = (
+            self.plan.steps[index].bank.voters[own.voters[self.row, 0]],
+            own.place[self.row],
+        )
+        return self._fired(voter.id, voter.vector, place, place - own.aimed[self.row])
+
+    def _fired(self, indicator: str, vector: Floats, place: float, shift: float) -> Fired:
+        places = np.array([round(place)])
+        tick, gain = self.walked.ticks(places)[0], self.walked.window.trace.gain(places)[0]
+        return Fired(indicator, vector, float(tick), float(shift), float(gain))
+
+
+def beats_of(walked: Walked, leads: Sequence[Lead], start: float, stop: float) -> list[Opened]:
+    """Those between two ticks of the scene."""
+    if not (found := walked.found):
+        return []
+    ticks = found.ticks[found.main, 0]
+    events = np.flatnonzero((ticks >= start) & (ticks <= stop)).tolist()
+    return [Opened(walked, event, leads) for event in events]
 
 
 def decisions_of(beat: Opened) -> list[Decision]:
@@ -236,7 +289,7 @@ def _position(beat: Opened, index: int) -> Data:
     in_leads = found.ticks[beat.rows, index][found.present[beat.rows, index]]
     return {
         "landmark": step.family.name,
-        "agreement": None if np.isnan(miss) else round(float(np.exp(-(miss**2) / 2)), 3),
+        "agreement": known(np.exp(-(miss**2) / 2), 3),
         "voters_scatter_ms": round(
             float(weights @ (shifts - weights @ shifts) ** 2) ** 0.5 * ms, 1
         ),

@@ -8,14 +8,16 @@ import numpy as np
 from saccade.explain.account import Account
 from saccade.explain.beat_narrative import cause_of
 from saccade.explain.chronicle import Beats
-from saccade.explain.phrases import bits, duration
+from saccade.explain.phrases import bits, duration, plural, tally
 from saccade.explain.recording_narrative import longest_first
-from saccade.explain.summary import ECTOPIC
+from saccade.explain.summary import ECTOPIC, RATE_INTERVALS
 
 EPISODES_A_KIND = 2
 MOST_SHAPES = 5
 MOST_SURPRISES = 12
 """With the above, at most about 40 beats, however long the recording."""
+OFF_CENTRE_S = 3.0
+"""The furthest that a beat lies from the middle of its strip."""
 
 
 @dataclass(frozen=True)
@@ -24,49 +26,60 @@ class Highlight:
     seconds: float
     """Of the beat."""
     title: str
-    detail: str = ""
+    detail: str
+    middle: float
+    """Of its strip, which shows as much of an episode as it can."""
 
 
 def highlights_of(account: Account, beats: Beats) -> list[Highlight]:
-    def at_beat(group: str, seconds: float, title: str, detail: str = "") -> Highlight:
-        return Highlight(group, float(beats["seconds"][nearest(beats, seconds)]), title, detail)
+    def at_beat(group: str, at: float, title: str, detail: str = "", span: float = 0) -> Highlight:
+        seconds = float(beats["seconds"][nearest(beats, at)])
+        middle = seconds + float(np.clip(span / 2, -OFF_CENTRE_S, OFF_CENTRE_S))
+        return Highlight(group, seconds, title, detail, middle)
 
-    chosen = [
-        at_beat("Surprises", story["seconds"], bits(story["bits"]), cause_of(story))
-        for story in account["surprises"][:MOST_SURPRISES]
-    ]
-    shapes = []
+    chosen = []
     for rank, shape in enumerate(account["shapes"][:MOST_SHAPES]):
         rows = np.flatnonzero(beats["indicator"] == shape["indicator"])
         typical = rows[np.argsort(beats["anomaly"][rows], kind="stable")[len(rows) // 2]]
-        title = f"A typical {beats['label'][typical]} of another shape" if rank else "A usual beat"
-        shapes.append(at_beat("Shapes", beats["seconds"][typical], title, shape["indicator"]))
-    return [*shapes, *(at_beat("Episodes", *each) for each in _episodes(account)), *chosen]
+        title = f"{'Another' if rank else 'The usual'} shape: {plural(len(rows), 'beat')}"
+        chosen.append(at_beat("Shapes", beats["seconds"][typical], title, tally(shape["labels"])))
+    chosen += [at_beat("Episodes", at, title, span=span) for at, span, title in _episodes(account)]
+    return chosen + [
+        at_beat("Surprises", story["seconds"], bits(story["bits"]), cause_of(story))
+        for story in account["surprises"][:MOST_SURPRISES]
+    ]
 
 
 def nearest(beats: Beats, seconds: float) -> int:
     return int(np.abs(beats["seconds"] - seconds).argmin())
 
 
-def _episodes(account: Account) -> Iterator[tuple[float, str]]:
+def _episodes(account: Account) -> Iterator[tuple[float, float, str]]:
+    """Each with the time of a beat, and the seconds that it reaches from there."""
     summary = account["summary"]
-    for each in longest_first(summary, "pause")[:EPISODES_A_KIND]:
-        yield each["start_seconds"] + each["seconds"], f"Pause of {duration(each['seconds'])}"
+
+    def longest(kind: str, most: int, label: str | None = None) -> list[tuple[float, float, int]]:
+        found = longest_first(summary, kind, label)[:most]
+        return [(each["start_seconds"], each["seconds"], each["beats"]) for each in found]
+
+    for start, length, _ in longest("pause", EPISODES_A_KIND):
+        yield start + length, -length, f"Pause of {duration(length)}"
     for label in ECTOPIC:
-        for each in longest_first(summary, "run", label)[:EPISODES_A_KIND]:
-            yield each["start_seconds"], f"Run of {each['beats']} {label} beats"
-        for each in longest_first(summary, "bigeminy", label)[:1]:
-            yield each["start_seconds"], f"{label} bigeminy for {duration(each['seconds'])}"
-        for each in longest_first(summary, "couplet", label)[-1:]:
-            yield each["start_seconds"], f"{label} couplet"
-    for each in longest_first(summary, "irregular")[:EPISODES_A_KIND]:
-        yield each["start_seconds"], f"Irregular for {duration(each['seconds'])}"
-    for each in longest_first(summary, "blocked")[:1]:
-        yield each["start_seconds"], "A P wave that no beat followed"
+        for start, length, count in longest("run", EPISODES_A_KIND, label):
+            yield start, length, f"Run of {count} {label} beats"
+        for start, length, _ in longest("bigeminy", 1, label):
+            yield start, length, f"{label} bigeminy for {duration(length)}"
+        for start, length, _ in longest("couplet", 1, label):
+            yield start, length, f"{label} couplet"
+    for start, length, _ in longest("irregular", EPISODES_A_KIND):
+        yield start, length, f"Irregular for {duration(length)}"
+    for start, length, _ in longest("blocked", 1):
+        yield start, length, "A P wave that no beat followed"
     for extreme in ("lowest", "highest"):
         if (seconds := summary[f"{extreme}_at_seconds"]) is not None:
-            yield seconds, f"The {extreme} rate, {summary[f'{extreme}_bpm']:.0f} a minute"
+            bpm = summary[f"{extreme}_bpm"]
+            yield seconds, -RATE_INTERVALS * 60 / bpm, f"{extreme.title()} rate: {bpm:.0f} a minute"
     stretches = sorted(account["unreadable"], key=lambda s: s["start_seconds"] - s["stop_seconds"])
     for each in stretches[:1]:
-        length = duration(each["stop_seconds"] - each["start_seconds"])
-        yield each["start_seconds"], f"Unreadable ({each['cause']}) for {length}"
+        start, length = each["start_seconds"], each["stop_seconds"] - each["start_seconds"]
+        yield start, length, f"Unreadable ({each['cause']}) for {duration(length)}"

@@ -40,14 +40,16 @@ class Holdings:
     """By shape: its average outline in each of the recordings where it was commonest."""
 
 
-def holdings_of(memory: Memory) -> Holdings:
+def holdings_of(memory: Memory, shape_ids: Sequence[str] = ()) -> Holdings:
+    """With these shapes, or else the commonest."""
+
     def ask(cypher: str, **parameters: Any) -> list[Data]:
         answer = memory.query(cypher, parameters)
         return [dict(zip(answer.columns, row, strict=True)) for row in answer.rows]
 
     structure, status = memory.snapshot().structure, memory.status()
     plan = plan_of(structure)
-    shapes = memory.indicators(row["id"] for row in ask(_SHAPES))
+    shapes = memory.indicators(shape_ids or [row["id"] for row in ask(_SHAPES)])
     seen_in = {shape.id: [row["id"] for row in ask(_FIRINGS, id=shape.id)] for shape in shapes}
     sources = Counter(key for keys in seen_in.values() for key in keys[:MOST_EXAMPLES])
     outlines: dict[str, list[Floats]] = {}

@@ -14,8 +14,8 @@ def memory_prose(holdings: Data) -> Prose:
         f"The memory at {where}" if where else "The starter memory",
         [
             Section("Overview", _overview(holdings)),
-            Section("Landmarks", _landmarks(holdings["landmarks"])),
-            Section("Controls", [_control(each) for each in holdings["controls"]]),
+            Section("Landmarks", [landmark_sentence(each) for each in holdings["landmarks"]]),
+            Section("Controls", _controls(holdings)),
             Section("Composites", [composite_sentence(each) for each in holdings["composites"]]),
             Section("Commonest shapes", [_shape(each) for each in holdings["shapes"][:MOST_TOLD]]),
             Section(
@@ -34,7 +34,8 @@ def _overview(holdings: Data) -> list[str]:
         f"It holds {plural(totals['indicators'], 'indicator')} and "
         f"{plural(totals['controls'], 'control')}.",
         f"It has learned {plural(totals['recordings'], 'recording')}, "
-        f"{duration(totals['seconds'])} in all, and keeps {plural(totals['surprises'], 'surprise')}."
+        f"{duration(totals['seconds'])} in all, and keeps "
+        f"{plural(totals['surprises'], 'surprise')}."
         if totals["recordings"]
         else "It has learned no recording yet: all that it knows was taught.",
     ]
@@ -45,16 +46,19 @@ def _overview(holdings: Data) -> list[str]:
     return sentences
 
 
-def _landmarks(landmarks: list[Data]) -> list[str]:
-    return [landmark_sentence(each) for each in landmarks]
-
-
 def landmark_sentence(landmark: Data) -> str:
     return sentence(
-        f"{landmark['name']} was {landmark['origin']}, and has {plural(landmark['prototypes'], 'prototype')} and "
+        f"{landmark['name']} was {landmark['origin']}, and has "
+        f"{plural(landmark['prototypes'], 'prototype')} and "
         f"{plural(landmark['count'], 'sighting')}.",
         "Every walk starts here." if landmark["root"] else "",
     )
+
+
+def _controls(holdings: Data) -> list[str]:
+    rest = holdings["totals"]["controls"] - len(holdings["controls"])
+    told = [_control(each) for each in holdings["controls"]]
+    return told + [f"Single shapes have {plural(rest, 'control')} of their own."] * (rest > 0)
 
 
 def _control(control: Data) -> str:

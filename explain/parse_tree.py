@@ -10,7 +10,7 @@ from saccade.agent.arrays import Doubles, Ints
 
 Kind = Literal["composite", "lead", "input", "glimpse", "wave", "bearings", "prior", "limit"]
 Data = dict[str, Any]
-BETWEEN = "between waves"
+BETWEEN = "the rest"
 DIGITS = 4
 
 
@@ -110,6 +110,11 @@ class Decision:
         tree = self.tree.data()
         head = {"about": self.about, "kind": self.kind, "log_odds": tree["log_odds"]}
         return head | {"tree": tree, "positions": list(self.positions)}
+
+
+def known(value: float, digits: int) -> float | None:
+    """As JSON holds it."""
+    return None if np.isnan(value) else round(float(value), digits)
 
 
 def by_wave(amounts: Doubles, ticks: Ints, waves: Sequence[Wave]) -> dict[str, float]:

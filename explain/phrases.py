@@ -1,6 +1,8 @@
 """Numbers and times as a narrative says them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+INTERVAL_NAMES = {"rr_ms": "RR", "pr_ms": "PR", "qrs_ms": "QRS", "qt_ms": "QT", "qtc_ms": "QTc"}
 
 
 def plural(count: int, noun: str) -> str:
@@ -33,6 +35,21 @@ def duration(seconds: float) -> str:
 
 def offset(ms: float) -> str:
     return f"{abs(ms):.0f} ms {'before' if ms < 0 else 'after'}"
+
+
+def in_ms(intervals: Mapping[str, float | None]) -> str:
+    """Those that are known."""
+    known = [(name, intervals.get(key)) for key, name in INTERVAL_NAMES.items()]
+    return listed([f"{name} {ms:.0f} ms" for name, ms in known if ms is not None])
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def short_id(indicator: str) -> str:
+    """Enough of an id to tell it from its neighbours in a picture."""
+    return indicator.rpartition("-")[2][:4]
 
 
 def sentence(*parts: str) -> str:

@@ -13,6 +13,8 @@ _MARKUP = re.compile(
     r"|:(?=//)|(?<=www)\.",  # addresses that would become links
     re.IGNORECASE,
 )
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=(?:ms|s|min|h|bits)\b)")
+_TIE = "\N{NO-BREAK SPACE}"
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= )")
 
 
@@ -37,7 +39,10 @@ class Prose:
         lines = [_one_line(self.title)]
         for section in self.told:
             lines += ["", _one_line(section.heading)]
-            lines += [wrapper.fill(_one_line(each)) for each in section.sentences]
+            lines += [
+                wrapper.fill(_BEFORE_A_UNIT.sub(_TIE, _one_line(each))).replace(_TIE, " ")
+                for each in section.sentences
+            ]
         return "\n".join(lines)
 
     def markdown(self) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from saccade.agent.arrays import Doubles
-from saccade.explain.evidence import Opened
-from saccade.explain.excerpts import Excerpt
+from saccade.explain.evidence import Fired, Opened
+from saccade.explain.excerpts import Excerpt, Span
 from saccade.explain.waveforms import Waveforms, glimpsed, outlined
 
 KNOT_S = 0.008
@@ -23,11 +23,11 @@ class Placed:
     wave: str
     seconds: Doubles
     levels: Doubles
-    span: tuple[float, float]
+    span: Span
     """The part of it that stands for this wave."""
+    at: float
     shift_ms: float
     """The microsaccade that moved it there."""
-    is_shape: bool
 
     def between(self, seconds: Doubles) -> Doubles:
         """Its levels at these times, above the straight line between the first and the last."""
@@ -43,6 +43,11 @@ class Rebuilt:
     pieces: Sequence[tuple[Placed, float]]
     """Each prototype with its scale."""
 
+    def within(self, span: Span) -> "Rebuilt":
+        rows = slice(*np.searchsorted(self.excerpt.seconds, span))
+        pieces = [piece for piece in self.pieces if span[0] <= piece[0].at <= span[1]]
+        return Rebuilt(self.excerpt.within(span), self.baseline[rows], self.values[rows], pieces)
+
     @property
     def residual(self) -> Doubles:
         return self.excerpt.values - self.values
@@ -55,14 +60,15 @@ class Rebuilt:
 
 
 def shape_of(beat: Opened, expected: bool = False) -> Placed | None:
-    """The shape that the beat matched, or the one that was expected, as its block left it."""
-    matches, shapes = beat.found.matches, beat.walked.state.shapes
-    shape = (matches.expected if expected else matches.shape)[beat.event]
-    if shape < 0:
+    """The shape that the beat matched, or the one that was expected."""
+    if not (fired := beat.shape(expected)):
         return None
-    form = outlined(beat.plan.steps[0].family, shapes.templates[[shape]])
-    anchor, shift = beat.found.done.rows.anchor[beat.row], matches.shift[beat.event]
-    return _placed(beat, shapes.ids[shape], beat.waves[0].name, form, anchor, shift, None)
+    # A shape reaches into the neighbouring waves, which have prototypes of their own.
+    root, waves = beat.waves[0], [each for each in beat.waves.values() if each.present]
+    start = max((each.stop for each in waves if each.start < root.start), default=-np.inf)
+    stop = min((each.start for each in waves if each.start > root.start), default=np.inf)
+    form = outlined(beat.plan.steps[0].family, fired.vector[None])
+    return _placed(fired, form, root.name, (start, stop), beat.plan.rate_hz)
 
 
 def prototypes_of(beat: Opened, lead: int) -> Iterator[Placed]:
@@ -76,35 +82,16 @@ def prototypes_of(beat: Opened, lead: int) -> Iterator[Placed]:
         yield shape
     for index, wave in beat.waves.items():
         if index and wave.present:
-            step, own = beat.plan.steps[index], beat.found.done.own[index]
-            voter = step.bank.voters[own.voters[beat.row, 0]]
-            form, place = glimpsed(step.family, voter.vector[None]), own.place[beat.row]
-            shift, span = place - own.aimed[beat.row], (wave.start, wave.stop)
-            yield _placed(beat, voter.id, wave.name, form, place, shift, span)
+            fired = beat.fired(index)
+            form = glimpsed(beat.plan.steps[index].family, fired.vector[None])
+            yield _placed(fired, form, wave.name, (wave.start, wave.stop), beat.plan.rate_hz)
 
 
-def _placed(
-    beat: Opened,
-    indicator: str,
-    wave: str,
-    form: Waveforms,
-    place: float,
-    shift: float,
-    span: tuple[int, int] | None,
-) -> Placed:
-    rate_hz, places = beat.plan.rate_hz, np.array([round(place)])
-    seconds = (beat.walked.ticks(places) + form.ticks) / rate_hz
-    is_shape = span is None
-    if span is None:  # a shape reaches into its neighbours, which have prototypes of their own
-        root, waves = beat.waves[0], [each for each in beat.waves.values() if each.present]
-        span = (
-            max((each.stop for each in waves if each.start < root.start), default=-(2**62)),
-            min((each.start for each in waves if each.start > root.start), default=2**62),
-        )
-    start, stop = max(span[0] / rate_hz, seconds[0]), min(span[1] / rate_hz, seconds[-1])
-    levels = form.levels[0] * beat.walked.window.trace.gain(places)
-    shift_ms = float(shift) * 1000 / rate_hz
-    return Placed(indicator, wave, seconds, levels, (start, stop), shift_ms, is_shape)
+def _placed(fired: Fired, form: Waveforms, wave: str, ticks: Span, rate_hz: float) -> Placed:
+    seconds = (fired.tick + form.ticks) / rate_hz
+    span = max(ticks[0] / rate_hz, seconds[0]), min(ticks[1] / rate_hz, seconds[-1])
+    pose = fired.tick / rate_hz, fired.shift * 1000 / rate_hz
+    return Placed(fired.indicator, wave, seconds, form.levels[0] * fired.gain, span, *pose)
 
 
 def rebuild(excerpt: Excerpt, prototypes: Sequence[Placed]) -> Rebuilt:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from saccade.explain.account import Account
 from saccade.explain.beat_narrative import cause_of
-from saccade.explain.phrases import bits, duration, listed, plural, sentence
+from saccade.explain.phrases import bits, duration, in_ms, listed, plural, sentence, tally
 from saccade.explain.prose import Prose, Section
 from saccade.explain.summary import ECTOPIC, PAUSE_S, Summary, clock
 
@@ -13,7 +13,6 @@ MOST_TOLD = 5
 """Of shapes and of surprises. The JSON form has them all."""
 MOST_HOURS = 26
 HOUR_S = 3600
-INTERVAL_NAMES = {"pr_ms": "PR", "qrs_ms": "QRS", "qt_ms": "QT", "qtc_ms": "QTc"}
 When = Callable[[float], str]
 
 
@@ -130,15 +129,12 @@ def _timing(summary: Summary, when: When) -> list[str]:
 
 
 def shape_sentence(shape: Account, when: When) -> str:
-    labels = ", ".join(f"{count:,} {name}" for name, count in shape["labels"].items())
-    intervals = [
-        f"{name} {shape[key]} ms" for key, name in INTERVAL_NAMES.items() if shape[key] is not None
-    ]
+    labels, intervals = tally(shape["labels"]), in_ms(shape)
     return sentence(
         f"{plural(shape['beats'], 'beat')}{f' ({labels})' if labels else ''},",
         f"{'new to' if shape['spawned'] else 'known to'} the memory,",
         f"first at {when(shape['first_seconds'])}.",
-        f"Median {listed(intervals)}." if intervals else "",
+        f"Median {intervals}." if intervals else "",
     )
 
 

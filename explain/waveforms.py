@@ -23,6 +23,10 @@ class Waveforms:
     ticks: Doubles
     levels: Doubles
 
+    def middle(self, share: float) -> "Waveforms":
+        near = np.abs(self.ticks) <= share * np.abs(self.ticks).max()
+        return Waveforms(self.ticks[near], self.levels[:, near])
+
 
 @lru_cache(maxsize=16)
 def ramp_glimpses(retina: Retina, slopes: tuple[float, ...]) -> Floats:
@@ -30,6 +34,11 @@ def ramp_glimpses(retina: Retina, slopes: tuple[float, ...]) -> Floats:
     ticks, gazes = _rows_around(retina.spans, len(slopes))
     ramps = np.outer(slopes, ticks).astype(np.float32)
     return retina.glimpse(Trace.of(ramps), gazes)[:, : retina.size]
+
+
+def steps_seen(family: Indicator) -> int:
+    """How many of a glimpse's first values make up its waveform."""
+    return len(retina_of(family).edges) - 2
 
 
 def glimpsed(family: Indicator, glimpses: Floats | Doubles) -> Waveforms:
@@ -54,7 +63,8 @@ def outlined(root: Indicator, outlines: Floats | Doubles) -> Waveforms:
 
 
 def _sized(outliner: Outliner, outlines: Floats | Doubles) -> Doubles:
-    return outlines[:, :-1] * np.exp(outlines[:, -1:].astype(np.float64) / outliner.size_weight)
+    sized = outlines[:, :-1] * np.exp(outlines[:, -1:] / outliner.size_weight)
+    return sized.astype(np.float64)
 
 
 @lru_cache(maxsize=8)
@@ -63,7 +73,8 @@ def _undoing(outliner: Outliner) -> Doubles:
     edges = np.array(outliner.edges)
     ticks, gazes = _rows_around(edges, len(edges) - 1)
     boxes = ((ticks >= edges[:-1, None]) & (ticks < edges[1:, None])).astype(np.float32)
-    return np.linalg.pinv(_sized(outliner, outliner.outline(Trace.of(boxes), gazes)), rtol=1e-3)
+    response = _sized(outliner, outliner.outline(Trace.of(boxes), gazes))
+    return np.linalg.pinv(response, rtol=1e-3).astype(np.float64)
 
 
 def _rows_around(edges: Ints, rows: int) -> tuple[Ints, Ints]:

@@ -73,7 +73,8 @@ def plot(
         typer.Option(
             metavar="NAME",
             help="Of a recording: timeline, shapes, strip, reconstruction. Of a beat: scan-path, "
-            "attention, parse-tree. Of the memory: graph, shapes, or an indicator's name.",
+            "attention, parse-tree. Of the memory: graph, shapes, a shape's id, "
+            "or the name of a landmark or a composite.",
         ),
     ] = None,
     at: Annotated[

@@ -23,13 +23,16 @@ def attention_map(story: Story, excerpt: Excerpt, span: Span) -> Picture:
     cells = attention["cells"]
     shares, step = np.array(cells["shares"]), cells["step_seconds"]
     seconds = cells["start_seconds"] + step * np.arange(len(shares))
-    low, high = np.nanmin(excerpt.values), np.nanmax(excerpt.values)
+    low, high = float(np.nanmin(excerpt.values)), float(np.nanmax(excerpt.values))
     margin = 0.06 * (high - low) or 1
     frame = Frame(span, (low - margin, high + margin), WIDTH, HEIGHT)
     heat = marks(
         "rect",
         {"color": HEAT, "clip": True},
-        **{"x": seconds - step / 2, "x2": seconds + step / 2, "y": frame.y[0], "y2": frame.y[1]},
+        x=seconds - step / 2,
+        x2=seconds + step / 2,
+        y=frame.y[0],
+        y2=frame.y[1],
         opacity=(0.85 * shares / shares.max()).round(2),
     )
     *waves, between = attention["waves"]

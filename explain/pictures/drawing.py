@@ -18,9 +18,12 @@ PROTOTYPE, EXPECTED, GAZE, FAILED = "#1f6fc5", "#e09b1a", "#0b7a6b", "#c62828"
 LABEL_COLOURS = {"N": MUTED, "V": FAILED, "S": PROTOTYPE, "F": "#8e44ad", "Q": "#a66a00"}
 SIGNIFICANT = 5
 """Digits kept of the spread of a column: finer than any screen, and it keeps reports small."""
+LEVELS = 999
+"""Heights that a sampled curve can take: more than any panel has pixels."""
 
 Curve = tuple[ArrayLike, ArrayLike]
 Point = tuple[float, float]
+_BREAK = np.full((2, 1), np.nan)
 _AS_GIVEN = {"scale": None, "legend": None}
 _CHANNELS: dict[str, Spec] = {
     **{name: {} for name in ("x", "y", "x2", "y2")},
@@ -53,15 +56,45 @@ def _listed(column: Any) -> list[Any]:
     known = np.isfinite(column)
     spread = float(np.ptp(column[known])) if known.any() else 0
     digits = SIGNIFICANT - int(np.ceil(np.log10(spread))) if spread else SIGNIFICANT
-    return list(np.where(known, column.astype(np.float64).round(digits), None).tolist())  # type: ignore[call-overload]
+    rounded = column.astype(np.float64).round(digits).tolist()
+    return [value if there else None for value, there in zip(rounded, known, strict=True)]
 
 
 def lines(curves: Iterable[Curve], colour: str, width: float = 1.2, **style: Any) -> Spec:
     """Any number of curves as one path."""
-    pairs = [np.c_[np.r_[x, np.nan], np.r_[y, np.nan]] for x, y in curves]
-    x, y = np.concatenate([np.zeros((0, 2)), *pairs]).T
-    style |= {"color": colour, "strokeWidth": width, "strokeJoin": "round", "order": False}
-    return marks("line", style | {"invalid": "break-paths-show-domains"}, x=x, y=y)
+    pieces = [piece for curve in curves for piece in (np.array(curve, np.float64), _BREAK)]
+    x, y = np.concatenate([np.zeros((2, 0)), *pieces], axis=1)
+    return marks("line", _stroke(colour, width) | style, x=x, y=y)
+
+
+def sampled(span: Point, values: ArrayLike, colour: str, width: float) -> Spec:
+    """A curve of evenly spaced values, kept as small whole numbers: most of a report is these."""
+    y = np.asarray(values, np.float64)
+    known = y[np.isfinite(y)]
+    low, quantum = (known.min(), np.ptp(known) / LEVELS or 1) if len(known) else (0, 1)
+    levels = [
+        None if np.isnan(each) else int(each) for each in np.rint((y - low) / quantum).tolist()
+    ]
+    step = (span[1] - span[0]) / max(len(y) - 1, 1)
+    return {
+        "data": {"values": [{"level": levels}]},
+        "transform": [
+            {"flatten": ["level"]},
+            {"window": [{"op": "row_number", "as": "row"}]},
+            {"calculate": f"{span[0]} + (datum.row - 1) * {step}", "as": "x"},
+            {
+                "calculate": f"isValid(datum.level) ? {low} + datum.level * {quantum} : null",
+                "as": "y",
+            },
+        ],
+        "mark": {"type": "line", "aria": False, "clip": True} | _stroke(colour, width),
+        "encoding": {"x": {"field": "x"}, "y": {"field": "y"}},
+    }
+
+
+def _stroke(colour: str, width: float) -> Spec:
+    joined = {"strokeJoin": "round", "order": False, "invalid": "break-paths-show-domains"}
+    return {"color": colour, "strokeWidth": width} | joined
 
 
 def words(x: ArrayLike, y: ArrayLike, text: Any, colour: Any = INK, **style: Any) -> Spec:
@@ -92,7 +125,7 @@ class Frame:
 
         def channel(name: str, domain: Point, title: str | None) -> Spec:
             scale = {"domain": list(map(float, domain)), "nice": False, "zero": False}
-            axis = None if title is None else {"title": title, "labelFlush": True}
+            axis = None if title is None else {"title": title, "labelFlush": True, "format": "f"}
             return {"type": "quantitative", "scale": scale | more.get(name, {}), "axis": axis}
 
         return {
@@ -102,7 +135,18 @@ class Frame:
                 "x": channel("x", self.x, self.x_title),
                 "y": channel("y", self.y, self.y_title),
             },
-            "layer": [each for each in layers if all(each["data"]["values"][0].values())],
+            "layer": [each for each in layers if all(each["data"].get("values", [{}])[0].values())],
+        }
+
+    def ruled(self, axis: str, step: float, colour: str) -> Spec:
+        """A line right across at each multiple of `step` on this axis."""
+        other, (low, high), ends = ("y", self.x, self.y) if axis == "x" else ("x", self.y, self.x)
+        multiples = {"start": np.ceil(low / step) * step, "stop": high, "step": step, "as": axis}
+        across = {other: {"datum": ends[0]}, f"{other}2": {"datum": ends[1]}}
+        return {
+            "data": {"sequence": multiples},
+            "mark": {"type": "rule", "aria": False, "color": colour, "strokeWidth": 0.7},
+            "encoding": {axis: {"field": axis}} | across,
         }
 
     def arrows(self, ends: Sequence[tuple[Point, Point]], colour: str, bend: float) -> list[Spec]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from saccade.agent.arrays import Doubles, Floats
-from saccade.explain.phrases import percent, plural
+from saccade.explain.phrases import percent, plural, short_id
 from saccade.explain.pictures import drawing
 from saccade.explain.pictures.drawing import (
     EXPECTED,
@@ -23,7 +23,7 @@ from saccade.explain.pictures.drawing import (
     words,
 )
 from saccade.explain.pictures.picture import Picture, Spec
-from saccade.explain.waveforms import Waveforms, glimpsed, modes, outlined
+from saccade.explain.waveforms import Waveforms, glimpsed, modes, outlined, steps_seen
 from saccade.memory.bank import Bank
 from saccade.memory.graph import Indicator
 from saccade.memory.plan import Plan, Step
@@ -33,7 +33,9 @@ SWEEP = {-2: PROTOTYPE, -1: "#9cc1ea", 1: "#f1cf91", 2: EXPECTED, 0: INK}
 """Standard deviations along a mode, and their colours."""
 EXAMPLE = "#aab3be"
 FEWEST_EXAMPLES = 4
-MOST_PROTOTYPES = 120
+MOST_PROTOTYPES = 400
+FOVEA = 0.5
+"""The share of a retina's reach that is drawn. Further out, its cells are too coarse to read."""
 GAP, CAPTION = 8, 16
 SWEEP_NOTE = "A mode is swept from -2 (blue) to +2 (amber) standard deviations."
 
@@ -146,10 +148,14 @@ def family_picture(plan: Plan, step: Step) -> Picture:
     opinions = np.einsum("vi,vi->v", bank.raw_readouts[:, 0], vectors)
     shows_it = opinions > 0 if step.parent < 0 or step.searched else np.ones(len(counts), np.bool_)
     order = np.lexsort((-counts, ~shows_it))[:MOST_PROTOTYPES]
-    forms = glimpsed(family, vectors)
+
+    def drawn(glimpses: Floats | Doubles) -> Waveforms:
+        return glimpsed(family, glimpses).middle(FOVEA)
+
+    forms = drawn(vectors)
     tiles = [
         Tile(
-            f"{bank.voters[row].id[-12:-8]} · {counts[row]:,.0f}",
+            f"{short_id(bank.voters[row].id)} · {counts[row]:,.0f}",
             forms.ticks,
             [(PROTOTYPE if shows_it[row] else MUTED, forms.levels[row])],
             f"{bank.voters[row].id}: won {plural(int(counts[row]), 'glimpse')} in teaching",
@@ -158,8 +164,7 @@ def family_picture(plan: Plan, step: Step) -> Picture:
     ]
     kin = order[: max(shows_it.sum(), 1)]
     first = _among("the commonest, over the others", Waveforms(forms.ticks, forms.levels[kin]))
-    cells = len(forms.ticks) - 1
-    row = _variation(first, vectors[kin, :cells], counts[kin], lambda each: glimpsed(family, each))
+    row = _variation(first, vectors[kin, : steps_seen(family)], counts[kin], drawn)
     against = "" if shows_it.all() else " Grey ones vote against: they stand for what it is not."
     panels = [
         tiled(row, MODES + 1, 96)
@@ -182,9 +187,8 @@ def composite_picture(plan: Plan, composite: Indicator) -> Picture:
             step = plan.steps[index]
             readouts = zip(step.bank.voters, step.bank.raw_readouts[:, 0], strict=True)
             voter = max(readouts, key=lambda each: (each[1] @ each[0].vector > 0, each[0].count))[0]
-            form = glimpsed(step.family, voter.vector[None])
-            near = np.abs(form.ticks) <= np.abs(form.ticks).max() / 4
-            x, y = (plan.offsets[index] + form.ticks[near]) * ms, form.levels[0, near]
+            form = glimpsed(step.family, voter.vector[None]).middle(FOVEA / 2)
+            x, y = (plan.offsets[index] + form.ticks) * ms, form.levels[0]
             layers.append(drawing.lines([(x, y)], PROTOTYPE, 1.6))
             layers.append(words(plan.offsets[index] * ms, y.max(), step.family.name, dy=-9))
             ranges += [(x.min(), y.min()), (x.max(), y.max())]
@@ -212,12 +216,10 @@ def weights_picture(bank: Bank) -> Picture:
         drawing.lines([((zero, zero), (0.5, y[-1] - 0.5)) for zero in zeros], FAINT, 1),
         marks(
             "rect",
-            **{
-                "x": starts,
-                "x2": starts + scale * mean.ravel(),
-                "y": rows - 0.33,
-                "y2": rows + 0.33,
-            },
+            x=starts,
+            x2=starts + scale * mean.ravel(),
+            y=rows - 0.33,
+            y2=rows + 0.33,
             color=np.where(mean.ravel() > 0, GAZE, FAILED),
             tooltip=[f"{each:+.2f}" for each in mean.ravel()],
         ),

@@ -66,7 +66,16 @@ def graph_picture(structure: Graph, plan: Plan) -> Picture:
         *frame.arrows(ends[~level].tolist(), GAZE, 0),
         *frame.arrows(ends[level].tolist(), GAZE, 5),
         *(
-            words(*captions.T, texts, INK, fontSize=10, lineBreak="\n", dy=-5, **halo)
+            words(
+                captions[:, 0],
+                captions[:, 1],
+                texts,
+                INK,
+                fontSize=10,
+                lineBreak="\n",
+                dy=-5,
+                **halo,
+            )
             for halo in ({"stroke": "white", "strokeWidth": 5}, {})
         ),
         marks(

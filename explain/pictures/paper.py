@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from saccade.explain.excerpts import Excerpt, Span
-from saccade.explain.pictures.drawing import INK, WIDTH, Frame, lines, marks
+from saccade.explain.pictures.drawing import INK, WIDTH, Frame, marks, sampled
 from saccade.explain.pictures.picture import Spec
 
 SQUARE_S, SQUARE_MV = 0.04, 0.1
 """The small square of standard paper. Five make a large one."""
 MOST_SQUARES = 260
 """Across a picture; any more would blur into a tint."""
-MOST_POINTS = 3000
+MOST_POINTS = 3600
 _SHEET, _FINE, _BOLD = "#fffaf8", "#f8e3de", "#eebbb1"
 
 
@@ -66,11 +66,8 @@ class Paper:
         (left, right), (low, high) = self.frame.x, self.frame.y
         layers = [marks("rect", {"color": _SHEET}, x=left, x2=right, y=low, y2=high)]
         for every, colour in ((1, _FINE), (5, _BOLD)):
-            across = [
-                ((x, x), (low, high)) for x in _multiples(self.frame.x, every * self.square_s)
-            ]
-            along = [((left, right), (y, y)) for y in _multiples(self.frame.y, every * self.square)]
-            layers.append(lines(across + along, colour, 0.7))
+            steps = {"x": every * self.square_s, "y": every * self.square}
+            layers += [self.frame.ruled(axis, step, colour) for axis, step in steps.items()]
         return layers
 
 
@@ -78,21 +75,19 @@ def trace(
     excerpt: Excerpt, values: ArrayLike | None = None, colour: str = INK, width: float = 1.2
 ) -> Spec:
     """A long excerpt keeps the lowest and highest of every few samples, so that spikes survive."""
-    x, y = excerpt.seconds, np.asarray(excerpt.values if values is None else values)
-    if (stride := 2 * len(y) // MOST_POINTS) > 2:
+    y, rate_hz = np.asarray(excerpt.values if values is None else values), excerpt.lead.rate_hz
+    first, last = 0.0, len(y) - 1.0
+    if len(y) > MOST_POINTS:
+        stride = -(-2 * len(y) // MOST_POINTS)
         rows = y[: len(y) // stride * stride].reshape(-1, stride)
         extremes = np.sort(np.c_[rows.argmin(axis=1), rows.argmax(axis=1)], axis=1)
-        kept = (extremes + stride * np.arange(len(rows))[:, None]).ravel()
-        x, y = x[kept], y[kept]
-    return lines([(x, y)], colour, width, clip=True)
-
-
-def _multiples(span: Span, step: float) -> list[float]:
-    return list((np.arange(np.ceil(span[0] / step), np.floor(span[1] / step) + 1) * step).tolist())
+        y = np.take_along_axis(rows, extremes, axis=1).ravel()
+        first = stride / 4 - 0.5
+        last = rows.size - 1 - first
+    span = (excerpt.first_sample + first) / rate_hz, (excerpt.first_sample + last) / rate_hz
+    return sampled(span, y, colour, width)
 
 
 def _round_up(value: float) -> float:
     decade = 10.0 ** np.floor(np.log10(value))
-    return float(
-        next(step for step in (1, 1.5, 2, 2.5, 4, 5, 10) if step * decade >= value) * decade
-    )
+    return float(next(step for step in (1, 2, 2.5, 4, 5, 10) if step * decade >= value) * decade)

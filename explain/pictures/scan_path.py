@@ -1,8 +1,7 @@
 """One beat's scan path: the saccades over the signal, and below it each test in its own lane."""
 
-from collections.abc import Sequence
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from saccade.agent.story import Story
 from saccade.explain.excerpts import Excerpt, Span
@@ -94,8 +93,8 @@ def _saccades(story: Story, excerpt: Excerpt, frame: Frame) -> list[Spec]:
         return seconds, float(np.nan_to_num(excerpt.at(np.array([seconds]))[0]))
 
     layers = []
-    for present, colour in ((True, GAZE), (False, FAILED)):
-        saccades = [(e, start) for e, start in _starts(story) if e["present"] == present]
+    for found, colour in ((True, GAZE), (False, FAILED)):
+        saccades = [(e, start) for e, start in _starts(story) if e["present"] == found]
         ends = [(on_trace(start), on_trace(_end(each, start))) for each, start in saccades]
         layers += frame.arrows(ends, colour, 2.4)
     stops = [(story["fixations"][0], story["seconds"])]
@@ -116,7 +115,7 @@ def _saccades(story: Story, excerpt: Excerpt, frame: Frame) -> list[Spec]:
     ]
 
 
-def _outcomes(x: Sequence[float], y: Sequence[float], present: Sequence[bool]) -> list[Spec]:
+def _outcomes(x: ArrayLike, y: ArrayLike, present: ArrayLike) -> list[Spec]:
     xs, ys, found = np.array(x), np.array(y), np.array(present, np.bool_)
     dot = {"color": GAZE, "size": 42, "opacity": 1, "stroke": "white", "strokeWidth": 1}
     return [
@@ -144,10 +143,10 @@ def _lanes(story: Story, span: Span) -> Spec:
 
     expected, spread, present = column("expected_ms"), column("spread_ms"), column("present")
     aimed = starts + column("aimed_ms") / 1000
-    costs = column("bits")
+    costs, regions = column("bits"), column("region_ms").reshape(-1, 2)
     layers = [
         lines([(span, (row, row)) for row in y], "#eef1f4", 1),
-        band(*column("region_ms").reshape(-1, 2).T, 0.16),
+        band(regions[:, 0], regions[:, 1], 0.16),
         band(expected - spread, expected + spread, 0.55),
         *frame.arrows(
             [((a, r), (b, r)) for a, b, r in zip(starts, aimed, y, strict=True)], GAZE, 0

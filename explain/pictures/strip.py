@@ -7,9 +7,19 @@ import numpy as np
 from saccade.explain.chronicle import Beats
 from saccade.explain.excerpts import Excerpt, Span
 from saccade.explain.parse_tree import Data
-from saccade.explain.phrases import percent
+from saccade.explain.phrases import percent, short_id
 from saccade.explain.pictures import drawing
-from saccade.explain.pictures.drawing import EXPECTED, FAILED, MUTED, PROTOTYPE, marks, words
+from saccade.explain.pictures.drawing import (
+    EXPECTED,
+    FAILED,
+    INK,
+    MUTED,
+    PROTOTYPE,
+    WIDTH,
+    Frame,
+    marks,
+    words,
+)
 from saccade.explain.pictures.paper import Paper, trace
 from saccade.explain.pictures.picture import Picture, Spec
 from saccade.explain.reconstruction import Rebuilt
@@ -18,7 +28,10 @@ HEIGHT = 200
 MARKED_S = 0.13
 """Half the width of the band behind the beat in question."""
 MOST_CAPTIONS = 22
-"""With more beats than this, their intervals and scales would overlap."""
+"""With more beats than this, their intervals would overlap."""
+LONGEST_CAPTIONED_S = 15
+POSE_WIDTH, POSE_HEIGHT = 62, 27
+"""In pixels: what the caption of one prototype needs."""
 
 
 def strip(
@@ -28,7 +41,7 @@ def strip(
     unreadable: Sequence[Data],
     marked: float | None = None,
 ) -> Picture:
-    panels = []
+    panels: list[Spec] = []
     for excerpt in excerpts:
         room = (8, 8 if panels else 34)
         paper = Paper.fitting(span, excerpt.values, excerpt.lead.calibrated, HEIGHT, room)
@@ -74,37 +87,56 @@ def _unreadable(stretches: Sequence[Data], span: Span, paper: Paper) -> list[Spe
     ]
 
 
+def _poses(rebuilt: Rebuilt, span: Span) -> list[Spec]:
+    """A lane for each wave. A caption that would overlap the one before it is left out."""
+    apart = POSE_WIDTH * (span[1] - span[0]) / WIDTH
+    lanes: dict[str, float] = {}
+    captions = []
+    for placed, scale in rebuilt.pieces:
+        at = float(np.clip(placed.at, span[0] + apart / 2, span[1] - apart / 2))
+        if at - lanes.get(placed.wave, -np.inf) >= apart:
+            lanes[placed.wave] = at
+            pose = f"{placed.shift_ms:+.0f} ms \N{MULTIPLICATION SIGN}{scale:.2f}"
+            captions.append((at, placed.wave, short_id(placed.indicator), pose))
+    if not captions or span[1] - span[0] > LONGEST_CAPTIONED_S:
+        return []
+    x, waves, names, poses = zip(*captions, strict=True)
+    y = [-list(lanes).index(wave) for wave in waves]
+    layers = [
+        words(span[0], -np.arange(len(lanes)), list(lanes), INK, align="right", dx=-6, limit=50),
+        words(x, y, names, PROTOTYPE, dy=-5, fontSize=10),
+        words(x, y, poses, MUTED, dy=6, fontSize=9),
+    ]
+    return [Frame(span, (0.5 - len(lanes), 0.5), WIDTH, POSE_HEIGHT * len(lanes)).panel(layers)]
+
+
 def reconstruction(rebuilt: Rebuilt, span: Span) -> Picture:
     excerpt, calibrated = rebuilt.excerpt, rebuilt.excerpt.lead.calibrated
     both = np.r_[excerpt.values, rebuilt.values]
-    upper = Paper.fitting(span, both, calibrated, HEIGHT + 20, (8, 34))
+    upper = Paper.fitting(span, both, calibrated, HEIGHT + 20)
     low, high = upper.frame.y
     start, stop = np.reshape([placed.span for placed, _ in rebuilt.pieces], (-1, 2)).T
     notes = [
         f"{placed.wave}: {placed.indicator}, shifted {placed.shift_ms:+.0f} ms, scaled {scale:.2f}"
         for placed, scale in rebuilt.pieces
     ]
-    shapes = [(p, scale) for p, scale in rebuilt.pieces if p.is_shape]
-    shapes = shapes if len(shapes) <= MOST_CAPTIONS else []
-    middles = [np.mean(placed.span) for placed, _ in shapes]
-    names = [placed.indicator.rpartition("-")[2][:4] for placed, _ in shapes]
-    poses = [f"{placed.shift_ms:+.0f} ms \N{MULTIPLICATION SIGN}{s:.2f}" for placed, s in shapes]
     above = [
         *upper.grid(),
         trace(excerpt, colour="#98a1ac", width=1.8),
         trace(excerpt, rebuilt.values, PROTOTYPE),
-        words(middles, high, names, PROTOTYPE, dy=9, fontSize=10),
-        words(middles, high, poses, MUTED, dy=21, fontSize=8.5),
-        marks("rect", {"opacity": 0}, x=start, x2=stop, y=low, y2=high, tooltip=notes),
+        marks(
+            "rect", {"opacity": 0, "clip": True}, x=start, x2=stop, y=low, y2=high, tooltip=notes
+        ),
     ]
     lower = upper.around(rebuilt.residual).timed()
     title = drawing.heading(
         f"Lead {excerpt.lead.name} rebuilt: the prototypes explain {percent(rebuilt.explained)}",
-        ["Grey: the signal. Blue: the prototypes that fired; each shape's id, shift and scale."],
+        ["Grey: the signal. Blue: the prototypes that fired, each with its id, shift and scale."],
     )
     residual = [*lower.grid(), trace(excerpt, rebuilt.residual, FAILED, 1)]
     panels = [
         upper.frame.panel(above) | title,
+        *_poses(rebuilt, span),
         lower.frame.panel(residual) | drawing.heading("The residual: what they leave unexplained"),
     ]
     return Picture.of(

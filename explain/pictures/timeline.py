@@ -27,6 +27,8 @@ from saccade.explain.pictures.picture import Picture, Spec
 BINS = 2400
 """Beats are pooled into at most this many spans of time: 36 s each in a day."""
 IN_HOURS_FROM_S = 7200
+MARGIN = 0.006
+"""Of the whole time, at each end: room for the dots of the first and last beats."""
 LANE = 15
 MOST_LABELS = 6
 _EPISODES = ("run", "bigeminy", "pause", "blocked", "irregular")
@@ -44,14 +46,15 @@ def timeline(
     bins = (seconds * BINS / whole).astype(np.int64) if pooled else np.arange(len(beats))
     firsts = np.flatnonzero(np.diff(bins, prepend=-1))
     x, peaks = seconds[firsts] / unit, np.maximum.reduceat(bits, firsts)
-    frame = Frame((0, whole / unit), (0, 1.15 * peaks.max()), WIDTH, 130, None, "surprise (bits)")
+    shown = (-MARGIN * whole / unit, (1 + MARGIN) * whole / unit)
+    frame = Frame(shown, (0, 1.15 * peaks.max() or 1), WIDTH, 130, None, "surprise (bits)")
     stems = lines((((at, at), (0, peak)) for at, peak in zip(x, peaks, strict=True)), MUTED, 1)
     stems["mark"] |= _CLIPPED
-    sheet = frame.pointable((0, whole))
+    sheet = frame.pointable((shown[0] * unit, shown[1] * unit))
     zoom = {"domain": {"param": "zoom", "encoding": "x"}} if zooms else {}
 
     pinned = np.searchsorted(seconds, [at - 1e-3 for at, _ in pins]).clip(max=len(beats) - 1)
-    pin = {"size": 70, "opacity": 1, "stroke": "white", "cursor": "pointer", "color": EXPECTED}
+    pin = {"size": 90, "opacity": 1, "stroke": "white", "cursor": "pointer", "color": EXPECTED}
     dots = marks(
         "circle",
         pin | _CLIPPED,
@@ -109,7 +112,7 @@ def _rates(
 def _lanes(account: Account, beats: Beats, firsts: Ints, unit: int) -> tuple[int, list[Spec]]:
     labels, counts = np.unique(beats["label"].astype(str), return_counts=True)
     sizes, layers = np.diff(firsts, append=len(beats)), []
-    names = []
+    names: list[str] = []
     for label in labels[np.argsort(-counts)][:MOST_LABELS].tolist():
         if label not in ("", "N"):
             share = np.add.reduceat(beats["label"] == label, firsts, dtype=np.int64) / sizes
@@ -140,6 +143,6 @@ def _lanes(account: Account, beats: Beats, firsts: Ints, unit: int) -> tuple[int
             names.append(kind)
     rows = -np.arange(max(len(names), 1), dtype=np.float64)
     rails = lines([((0, whole / unit), (y, y)) for y in rows], "#eef1f4", 1, clip=True)
-    titles = words(0, rows, names or ["episodes"], align="right", dx=-6, limit=70)
+    titles = words(0, rows, names or ["episodes"], align="right", dx=-6, limit=70, clip=False)
     titles["encoding"]["x"] = {"value": 0}  # they stay put when the time is zoomed
     return len(rows), [rails, *layers, titles]

@@ -1,6 +1,6 @@
 """The parse trees of a beat's decisions, as indented bars of log odds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,13 +17,20 @@ MOST_PARTS = {"lead": 5, "glimpse": 3}
 WIDTH, ROW, INDENT = 450, 16, 14
 NAMES_END, BARS = 250, 150
 """In pixels: where the names give way to the numbers, and the room for the bars."""
+_AGREEMENTS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "agreement": ("with its control", percent),
+    "voters_scatter_ms": ("among voters", "± {:.1f} ms".format),
+    "leads_scatter_ms": ("among leads", "± {:.1f} ms".format),
+}
 
 
 def parse_trees(story: Story) -> Picture:
     panels = [_tree(decision) for decision in story["decisions"]]
     title = f"Why beat {story['beat']} was read as it was"
     note = "Log odds: green for, red against. Each row is the sum of those indented under it."
-    chart = {"concat": panels, "columns": 2, "spacing": 26} | drawing.heading(title, [note])
+    chart = {"concat": panels, "columns": 2, "spacing": {"row": 8, "column": 30}} | drawing.heading(
+        title, [note]
+    )
     return Picture.of(chart, title)
 
 
@@ -76,15 +83,22 @@ def _tree(decision: Data) -> Spec:
         words(WIDTH - BARS - 8, y, [f"{each:+.2f}" for each in odds], align="right"),
         marks(
             "rect",
-            **{"x": zero, "x2": zero + odds / max(np.abs(odds).max(), 1) * BARS / 2},
-            **{"y": y - 0.32, "y2": y + 0.32, "color": np.where(odds > 0, GAZE, FAILED)},
+            x=zero,
+            x2=zero + odds / max(np.abs(odds).max(), 1) * BARS / 2,
+            y=y - 0.32,
+            y2=y + 0.32,
+            color=np.where(odds > 0, GAZE, FAILED),
             opacity=1 - 0.2 * depth,
             tooltip=[_voters(part) for _, part in rows],
         ),
     ]
-    frame = Frame((0, WIDTH), (y[-1] - 0.5, 0.5), WIDTH, ROW * len(rows))
-    notes = [_position(each) for each in decision["positions"]]
-    return frame.panel(layers) | drawing.heading(claim_of(decision), notes)
+    table = _positions(decision["positions"], y[-1] - 1.4)
+    bottom = y[-1] - 0.5 - (len(decision["positions"]) + 1.4 if table else 0)
+    layers += [
+        *table,
+        words(0, 1.2, claim_of(decision), align="left", fontWeight="bold", fontSize=12),
+    ]
+    return Frame((0, WIDTH), (bottom, 2.4), WIDTH, ROW * (2.4 - bottom)).panel(layers)
 
 
 def _voters(part: Data) -> str:
@@ -95,10 +109,16 @@ def _voters(part: Data) -> str:
     return "; ".join(votes) or str(part["name"])
 
 
-def _position(position: Data) -> str:
-    parts = [f"voters within {position['voters_scatter_ms']:.1f} ms"]
-    if position["leads_scatter_ms"] is not None:
-        parts.append(f"leads within {position['leads_scatter_ms']:.1f} ms")
-    if position["agreement"] is not None:
-        parts.insert(0, f"agrees {percent(position['agreement'])} with its control")
-    return f"{position['landmark']}: {', '.join(parts)}"
+def _positions(positions: Sequence[Data], top: float) -> list[Spec]:
+    """A small table of how well all concerned agree on where each part lies."""
+    if not positions:
+        return []
+    y = top - np.arange(len(positions) + 1)
+    names = ["agreement on place", *(each["landmark"] for each in positions)]
+    layers = [words(0, y, names, MUTED, align="left", limit=NAMES_END / 2)]
+    for x, (key, (title, said)) in zip(
+        np.linspace(NAMES_END, WIDTH, 3), _AGREEMENTS.items(), strict=True
+    ):
+        cells = [title, *("" if each[key] is None else said(each[key]) for each in positions)]
+        layers.append(words(x, y, cells, MUTED, align="right"))
+    return layers

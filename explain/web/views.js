@@ -42,7 +42,7 @@
     const key = button.dataset.show;
     const template = chooser.querySelector(`template[data-key="${key}"]`);
     if (template) chooser.querySelector(".stage").replaceChildren(template.content.cloneNode(true));
-    chooser.dispatchEvent(new CustomEvent("chosen", { bubbles: true, detail: key }));
+    chooser.dispatchEvent(new CustomEvent("chosen", { bubbles: true, detail: button }));
   }
 
   function refresh() {

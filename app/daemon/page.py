@@ -1,0 +1,145 @@
+"""The analyst's page: a shell that anyone may load, and views that need the token.
+
+The views are the report's own templates and pictures. What the page changes goes through the API.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from importlib.resources import files
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import HTMLResponse
+
+from saccade import reviewing
+from saccade.case import Case
+from saccade.daemon.routes import Learned, Offset, Running, analysis
+from saccade.explain import web
+from saccade.explain.beat_narrative import cause_of
+from saccade.explain.excerpts import excerpts_of
+from saccade.explain.exhibits import memory_exhibits
+from saccade.explain.highlights import highlights_of, nearest
+from saccade.explain.holdings import holdings_of
+from saccade.explain.memory_narrative import memory_prose
+from saccade.explain.phrases import duration, plural, tally
+from saccade.explain.replay import Bookmarks
+from saccade.memory.plan import Plan
+from saccade.reporting import overview_of
+from saccade.viewing import BeatView, rows_within, span_around, strip_of
+
+router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
+Seconds = Annotated[float, Query(allow_inf_nan=False)]
+ROWS = 50
+QUESTIONS = 10
+CLOSE_UP = 0.3
+"""The share of a question's strip that is shown again, enlarged."""
+MOST_KEYS = 12
+
+
+class _LastWalk:
+    """The bookmarks of the latest recording, so that only its first view walks from the start."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[object, Bookmarks] = (None, {})
+
+    def resuming(self, case: Case) -> Case:
+        shapes, nodes = case.snapshot.shapes, case.snapshot.structure.indicators
+        walked_by = [node.id for node in nodes if node.role != "question"]
+        basis = case.kept.recording.id, shapes.packed, shapes.changed, walked_by
+        kept = self._kept
+        self._kept = kept = kept if kept[0] == basis else (basis, {})
+        return replace(case, bookmarks=kept[1])
+
+
+_last_walk = _LastWalk()
+
+
+@router.get("/")
+def shell() -> str:
+    policy = f"{web.POLICY}; script-src 'self'; connect-src 'self'"
+    return web.fragment("page.html", policy=policy)
+
+
+@router.get("/page/script.js")
+def script() -> Response:
+    own = (files("saccade.daemon") / "page.js").read_text("utf-8")
+    return Response(f"{web.script()}\n{own}", media_type="text/javascript")
+
+
+@router.get("/views/recordings")
+def recordings(daemon: Running, offset: Offset = 0) -> str:
+    rows = analysis.recordings(daemon, ROWS, offset)
+    return _listing("page_recordings.html", rows, offset, duration=duration)
+
+
+@router.get("/views/surprises")
+def surprises(daemon: Running, offset: Offset = 0) -> str:
+    rows = analysis.greatest_surprises(daemon, ROWS, offset)
+    causes = {
+        surprise.id: cause_of(dict(surprise.story))
+        for recording in {row["recording"] for row in rows}
+        for surprise in daemon.memory.surprises(recording)
+    }
+    return _listing("page_surprises.html", rows, offset, causes=causes)
+
+
+@router.get("/views/memory")
+def memory(daemon: Running) -> str:
+    holdings = holdings_of(daemon.memory)
+    prose, exhibits = memory_prose(holdings.data), memory_exhibits(holdings)
+    return web.fragment("page_memory.html", prose=prose, exhibits=exhibits)
+
+
+@router.get("/views/recordings/{recording}")
+def overview(found: Learned, daemon: Running) -> str:
+    case = Case.of_learned(found, daemon.memory)
+    shown = overview_of(case, highlights_of(case.account, case.beats))
+    return web.fragment("page_recording.html", **shown, recording=found, views={})
+
+
+@router.get("/views/recordings/{recording}/beat")
+def beat(found: Learned, daemon: Running, at: Seconds, middle: Seconds | None = None) -> str:
+    case = _last_walk.resuming(Case.of_learned(found, daemon.memory))
+    view = BeatView.at(case, float(case.beats["seconds"][nearest(case.beats, at)]), middle)
+    return web.fragment("page_beat.html", view=view, keys=_keys(case.plan))
+
+
+@router.post("/views/recordings/{recording}/review")
+def review(found: Learned, daemon: Running) -> str:
+    questions = reviewing.questions(found, QUESTIONS, daemon.memory)
+    return web.fragment("page_review.html", recording=found, questions=questions, plural=plural)
+
+
+@router.get("/views/recordings/{recording}/question")
+def question(found: Learned, daemon: Running, at: Seconds) -> str:
+    """Strips need no walk, so a question comes as quickly late in a long recording as early."""
+    case = Case.of_learned(found, daemon.memory)
+    case.require_time(at)
+    wide = span_around(case, at)
+    spans = [wide, span_around(case, at, CLOSE_UP * (wide[1] - wide[0]))]
+    lead = case.beats["lead"][nearest(case.beats, at)]
+    far, near = excerpts_of(case.scene, spans)
+    near = [each for each in near if each.lead.name == lead]
+    labels = Counter(name for name in case.beats["label"].tolist() if name)
+    return web.fragment(
+        "page_question.html",
+        strips=[strip_of(case, *each, lead, at) for each in zip((far, near), spans, strict=True)],
+        rows=rows_within(case, wide, at),
+        tally=tally(dict(labels.most_common())),
+        keys=_keys(case.plan),
+    )
+
+
+def _listing(template: str, rows: list[dict[str, Any]], offset: int, **more: Any) -> str:
+    return web.fragment(template, rows=rows, offset=offset, size=ROWS, **more)
+
+
+def _keys(plan: Plan) -> dict[str, str]:
+    """The taught labels and those of earlier answers, each with its initial if that is free."""
+    taught = plan.classes.owner.settings["classes"] if plan.classes else []
+    given = Counter(node.label for node in plan.questions if node.label)
+    keys: dict[str, str] = {}
+    for name in list(dict.fromkeys([*taught, *dict(given.most_common())]))[:MOST_KEYS]:
+        initial = name[0].lower()
+        keys[name] = "" if initial in keys.values() else initial
+    return keys
