@@ -68,7 +68,7 @@ def update(
 ) -> tuple[Beliefs, Costs]:
     """`offsets` are by event and step: NaN for an absent landmark, or an unknown interval."""
     fresh = shapes.known[len(beliefs.shapes) :]
-    counts = np.concatenate([beliefs.shapes, [_shape_prior(known) for known in fresh]])
+    counts = np.concatenate([beliefs.shapes, [shape_prior(known) for known in fresh]])
     controls = np.concatenate([beliefs.controls, *(_control_priors(plan, k)[None] for k in fresh)])
     interval = beliefs.interval.copy()
     priors, count, total = _observe(
@@ -97,7 +97,7 @@ def update(
     return Beliefs(counts, controls, interval), costs
 
 
-def _shape_prior(known: KnownShape | None) -> float:
+def shape_prior(known: KnownShape | None) -> float:
     return UNSEEN_SHAPE + (min(known.count, MOST_OUTCOMES) / MOST_OUTCOMES if known else 0)
 
 

@@ -5,6 +5,7 @@ shows. Glimpses are scaled to unit length first: a flat stretch is predictable t
 noise is left then, so it is not mistaken for a thing.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -97,12 +98,22 @@ def information(
         return (len(CELLS) - 4) / 2 * np.log2(1.001 - (mean**2).sum(axis=-1))  # type: ignore[no-any-return]
 
     arbitrary = entropy(everywhere)
+
+    def saved(random: np.random.Generator) -> float:
+        places = random.choice(everywhere, len(anchors))[:, None] + shifts[::2]
+        return float((arbitrary - entropy(places)).max())
+
+    return (arbitrary - entropy(anchors[:, None] + shifts)).astype(np.float64), by_chance(saved)
+
+
+def by_chance(saved: Callable[[np.random.Generator], float]) -> float:
+    """The most bits that a search saves on any of many sets of arbitrary places."""
     random = np.random.default_rng(0)
-    chance = max(
-        (arbitrary - entropy(random.choice(everywhere, len(anchors))[:, None] + shifts[::2])).max()
-        for _ in range(SURROGATES)
-    )
-    return (arbitrary - entropy(anchors[:, None] + shifts)).astype(np.float64), float(chance)
+    return max(saved(random) for _ in range(SURROGATES))
+
+
+def is_characteristic(bits: float, chance: float) -> bool:
+    return bits > max(chance, FEWEST_BITS)
 
 
 def _peaks(seen: Study, anchors: Ints, roots: Ints) -> list[Peak]:
@@ -124,7 +135,7 @@ def _peaks(seen: Study, anchors: Ints, roots: Ints) -> list[Peak]:
         for tip, prominence, width in zip(
             tips, shapes["prominences"], shapes["widths"], strict=True
         )
-        if bits[tip] > max(chance, FEWEST_BITS)
+        if is_characteristic(bits[tip], chance)
         and prominence > deviation[tip] / 2
         and min(abs(shifts[tip]), abs(shifts[tip] + own)) > OWN_TICKS
     ]

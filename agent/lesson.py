@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from saccade.agent.arrays import Flags, Ints
+from saccade.agent.arrays import Flags, Floats, Ints
 from saccade.agent.outline import outliner_of
 from saccade.agent.spawning import Match
 from saccade.agent.story import Story, story_of
@@ -53,14 +53,9 @@ class Notebook:
             counts[key] = counts.get(key, 0) + int(count)
         means = {key: (sum(sums) / counts[key]).astype(np.float32) for key, sums in totals.items()}  # type: ignore[union-attr]
         assert plan.root is not None
+        threshold = outliner_of(plan.root).threshold
         spawned = [
-            Indicator(
-                *(key, plan.root.name, "prototype", "spawned", "shape"),
-                state="provisional",
-                source=recording.id,
-                threshold=outliner_of(plan.root).threshold,
-                vector=means[key],
-            )
+            spawned_shape(key, plan.root.name, recording.id, threshold, means[key])
             for key in dict.fromkeys(story["shape"]["found"] for story in self._spawning)
         ]
         # A control discovered in this recording takes its trials from the walk, like any other.
@@ -122,6 +117,16 @@ class Notebook:
             parts = [plan.index(family) for family in composite.settings["landmarks"]]
             if None not in parts:
                 self._fired[composite.id] += int(present[:, np.array(parts)].all(axis=1).sum())
+
+
+def spawned_shape(key: str, name: str, source: str, threshold: float, vector: Floats) -> Indicator:
+    return Indicator(
+        *(key, name, "prototype", "spawned", "shape"),
+        state="provisional",
+        source=source,
+        threshold=threshold,
+        vector=vector,
+    )
 
 
 def _sums(tried: Flags, held: Flags, ms: Ints) -> Ints:

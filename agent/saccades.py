@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
 from saccade.agent.retina import retina_of
@@ -26,6 +28,27 @@ REACH_TICKS = 220
 """No fixation lies further from its root."""
 
 
+Target = TypeVar("Target", contravariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """One glimpse for each row of a view, and the microsaccade that its votes ask for."""
+
+    gaze: NDArray[Any]
+    votes: Votes
+    place: Doubles
+    moving: Flags
+
+
+class Field(Protocol[Target]):
+    """Where a batch of tests is made. A place is a signal's tick, or an image's x, y and zoom."""
+
+    def take(self, rows: Ints) -> Self: ...
+
+    def glance(self, step: Target, aimed: Doubles, parent: Doubles) -> Glance: ...
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """A batch of events in a trace: where each root is, and how far the neighbouring ones are."""
@@ -44,13 +67,20 @@ class View:
     def take(self, rows: Ints | Flags) -> "View":
         return View(self.trace, self.root[rows], self.before[rows], self.after[rows])
 
+    def glance(self, step: Step, aimed: Doubles, parent: Doubles) -> Glance:
+        gaze = np.rint(aimed).astype(np.int64)
+        votes = look(step, self, gaze, parent)
+        shift = votes.shift.clip(-LONGEST_MICROSACCADE, LONGEST_MICROSACCADE)
+        place = np.minimum(np.maximum(gaze + shift, self.bounds[0]), self.bounds[1])
+        return Glance(gaze, votes, place, np.abs(place - gaze) > SETTLED_TICKS)
+
 
 @dataclass(frozen=True, eq=False)
 class Fixations:
     """Where one step ended for each event of a view, and the vote that settled it."""
 
     aimed: Doubles
-    gaze: Ints
+    gaze: NDArray[Any]
     """Where the last glimpse was taken."""
     place: Doubles
     looks: Ints
@@ -81,17 +111,17 @@ def look(step: Step, view: View, gaze: Ints, parent: Doubles) -> Votes:
     return vote(step.bank, glimpse(step, view, gaze, parent))
 
 
-def centre(step: Step, view: View, aimed: Doubles, parent: Doubles, looks: int) -> Fixations:
+def centre(
+    step: Target, view: Field[Target], aimed: Doubles, parent: Doubles, looks: int
+) -> Fixations:
     """Look where aimed, and follow the prototypes' microsaccades until they settle."""
-    gaze = np.rint(aimed).astype(np.int64)
-    votes = look(step, view, gaze, parent)
-    shift = votes.shift.clip(-LONGEST_MICROSACCADE, LONGEST_MICROSACCADE)
-    place = np.minimum(np.maximum(gaze + shift, view.bounds[0]), view.bounds[1])
+    glance = view.glance(step, aimed, parent)
+    gaze, votes, place = glance.gaze, glance.votes, glance.place
     fixations = Fixations(
         *(aimed, gaze, place, np.ones(len(gaze), np.int64), votes.evidence.copy()),
         *(votes.voters, votes.weights, votes.opinions),
     )
-    moving = np.flatnonzero(np.abs(place - gaze) > SETTLED_TICKS)
+    moving = np.flatnonzero(glance.moving)
     if looks > 1 and len(moving):
         fixations.put(
             moving, centre(step, view.take(moving), place[moving], parent[moving], looks - 1)

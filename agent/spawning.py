@@ -1,6 +1,6 @@
 """Which shape each event has. When every hypothesis is rejected, its glimpse spawns a new one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -54,7 +54,11 @@ class Shapes:
 
     @classmethod
     def none(cls, outliner: Outliner) -> "Shapes":
-        empty = np.zeros((0, len(outliner.edges)))
+        return cls.of_width(len(outliner.edges))
+
+    @classmethod
+    def of_width(cls, width: int) -> "Shapes":
+        empty = np.zeros((0, width))
         noise = np.zeros(_RECENT, np.float32)
         return cls((), (), empty.astype(np.float32), empty, np.zeros((0, 4)), noise)
 
@@ -82,20 +86,36 @@ def match_shapes(
     shapes: Shapes, memory: ShapeIndex, outliner: Outliner, window: Window, events: Events
 ) -> tuple[Shapes, Matches]:
     """The memory supplies a new shape's identity only, so what it has learned alters no result."""
-    count, old = len(events), len(shapes.ids)
     places = events.lead * window.trace.width + events.columns
     ticks = events.columns + window.origin
+    glimpses = outliner.outline(window.trace, (places[:, None] + MICROSACCADES).ravel())
+    glimpses = glimpses.reshape(len(events), len(MICROSACCADES), len(outliner.edges))
+    shapes, matches = match_outlines(
+        shapes, memory, glimpses, ticks, events.lead, events.clean, outliner.threshold
+    )
+    return shapes, replace(matches, shift=MICROSACCADES[matches.shift])
+
+
+def match_outlines(
+    shapes: Shapes,
+    memory: ShapeIndex,
+    glimpses: Floats,
+    ticks: Ints,
+    leads: Ints,
+    clean: Flags,
+    threshold: float,
+) -> tuple[Shapes, Matches]:
+    """`glimpses` are by event and microsaccade. A match's shift is the index of the best one."""
+    count, width, old = len(glimpses), glimpses.shape[2], len(shapes.ids)
     room = min(max(FIRST_SPAWNS + int(ticks.max(initial=0)) // TICKS_A_SPAWN - old, 1) + 1, count)
-    templates = np.concatenate([shapes.templates, np.zeros((room, len(outliner.edges)), "f4")])
-    totals = np.concatenate([shapes.totals, np.zeros((room, len(outliner.edges)))])
+    templates = np.concatenate([shapes.templates, np.zeros((room, width), "f4")])
+    totals = np.concatenate([shapes.totals, np.zeros((room, width))])
     ledger = np.concatenate([shapes.ledger, np.zeros((room, 4))])
     shape, match, shift, expected = (np.zeros(count, np.int64) for _ in range(4))
     distance, miss = np.zeros(count, np.float32), np.zeros(count, np.float32)
     misfits = shapes.misfits.copy()
-    glimpses = outliner.outline(window.trace, (places[:, None] + MICROSACCADES).ravel())
-    glimpses = glimpses.reshape(count, len(MICROSACCADES), len(outliner.edges))
     total = _track(
-        *(glimpses, ticks, events.lead, events.clean, outliner.threshold),
+        *(glimpses, ticks, leads, clean, threshold),
         *(old, templates, totals, ledger, misfits),
         *(shape, match, shift, expected),
         *(distance, miss),
@@ -110,7 +130,7 @@ def match_shapes(
     shapes = Shapes(
         tuple(ids), tuple(known), templates[:total], totals[:total], ledger[:total], misfits
     )
-    return shapes, Matches(shape, match, MICROSACCADES[shift], distance, expected, miss)
+    return shapes, Matches(shape, match, shift, distance, expected, miss)
 
 
 @compiled

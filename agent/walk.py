@@ -47,6 +47,7 @@ class State:
     @classmethod
     def first(cls, snapshot: Snapshot, subject: str = "", recording: str = "") -> "State":
         plan = plan_of(snapshot.structure)
+        plan.require_signals()
         if plan.root is None:
             raise InputError("the memory is blank: give it a pointer or annotations with `teach`")
         answers = answers_for(plan, subject, recording)

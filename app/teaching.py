@@ -8,6 +8,7 @@ from saccade.agent.teaching.pointer import teach_pointer
 from saccade.errors import InputError
 from saccade.ingest.annotations import read_marks
 from saccade.memory.graph import Lesson
+from saccade.memory.plan import plan_of
 from saccade.reviewing import checked_name
 from saccade.sources import Address, Choice, Leads, Signal, Where, one_scene, opened, scenes_of
 
@@ -53,6 +54,7 @@ def teach(
             raise InputError(f"{option} must be a positive number of seconds, not {value:g}")
     choice = Choice(fs, leads)
     with opened(memory) as held:
+        plan_of(held.snapshot().structure).require_signals()
         if at is not None and name is not None:
             scene = one_scene(signal, choice)
             pointed = teach_pointer(held.snapshot(), scene, at, checked_name(name), cycle)

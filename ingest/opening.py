@@ -16,6 +16,7 @@ from saccade.ingest.finding import (
     locate,
     stem,
 )
+from saccade.ingest.image_files import is_image
 from saccade.ingest.scene import Scene
 from saccade.ingest.source import Source
 
@@ -49,6 +50,8 @@ def _read(location: str) -> Source:
         _check_file(path)
     elif Path(path.stem).suffix.lower() in STANDALONE_SUFFIXES:
         raise InputError("only WFDB records are read at an address; download the file first")
+    if is_image(path):
+        raise InputError("is an image, and this needs a signal")
     if path.suffix == HEADER:
         from saccade.ingest.wfdb_records import read_wfdb
 

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from saccade.errors import InputError
 from saccade.memory.bank import Bank
 from saccade.memory.graph import Control, Graph, Indicator
 
@@ -65,6 +66,10 @@ class Plan:
     classes: Bank | None
     composites: Sequence[Indicator]
     questions: Sequence[Indicator]
+    image_root: Indicator | None = None
+    """What a memory of images has in place of a root. It holds the retina."""
+    rivals: Sequence[Step] = ()
+    """The taught kinds of object in images. Every salient place is tested for each."""
 
     @property
     def rate_hz(self) -> float:
@@ -93,6 +98,17 @@ class Plan:
         steps = [i for i, step in enumerate(self.steps) if step.searched and step.parent == 0]
         beside = [i for i in steps if side * self.offsets[i] > 0]
         return min(beside, key=lambda i: abs(self.offsets[i]), default=0)
+
+    def require_signals(self) -> None:
+        if self.image_root:
+            raise InputError("this memory knows images, not signals: choose another with --memory")
+
+    def require_images(self) -> None:
+        if self.root:
+            raise InputError(
+                "this memory knows signals, not images: make one for images with "
+                "`saccade init --blank --memory FOLDER`"
+            )
 
     def index(self, family_id: str) -> int | None:
         return next((i for i, s in enumerate(self.steps) if s.family.id == family_id), None)
@@ -144,4 +160,11 @@ def _plan_of(identity: _Identity) -> Plan:
                 )
 
     classes = next((banks.get(node.id) for node in by_role["classes"]), None)
-    return Plan(steps, root, classes, by_role["structure"], by_role["question"])
+    image_root = next((node for node in by_role["landmark"] if "lattice" in node.settings), None)
+    rivals = [
+        Step(banks[node.id], contexts[node.id], None, -1)
+        for node in by_role["landmark"]
+        if image_root and node.id in banks and contexts.get(node.id)
+    ]
+    composites, questions = by_role["structure"], by_role["question"]
+    return Plan(steps, root, classes, composites, questions, image_root, rivals)

@@ -162,7 +162,7 @@ class Descent:
 
     @property
     def readouts(self) -> Floats:
-        return self._start + (self._own + self._shared)
+        return np.asarray(self._start + (self._own + self._shared))
 
     def step(self, batch: Examples, step: int, steps: int, on_batch: Floats | None = None) -> None:
         """The glimpses are standardised. `on_batch` receives the loss's gradient on them."""
