@@ -14,7 +14,7 @@ from saccade.explain.beat_narrative import beat_prose
 from saccade.explain.evidence import Opened
 from saccade.explain.excerpts import Excerpt, Span, excerpts_of
 from saccade.explain.exhibits import Exhibit
-from saccade.explain.phrases import INTERVAL_NAMES
+from saccade.explain.phrases import INTERVAL_NAMES, plural, tally
 from saccade.explain.pictures.attention import attention_map
 from saccade.explain.pictures.gallery import shapes_picture
 from saccade.explain.pictures.picture import Picture
@@ -148,10 +148,15 @@ def shapes_exhibit(case: Case, examples: dict[str, list[Floats]] | None = None) 
         examples = {}
         for at, key in example_times(case):
             examples.setdefault(key, []).extend(outlines_at(case, at))
-    averages = {each.indicator: each.vector for each in case.kept.firings if len(each.vector)}
-    told = [each for each in case.account["shapes"][:MOST_SHAPES] if each["indicator"] in averages]
-    keys = [each["indicator"] for each in told] or list(averages)[:MOST_SHAPES]
-    shapes = [(k, averages[k], np.array(examples[k]) if examples.get(k) else None) for k in keys]
-    when = timekeeper(case.account)
-    notes = [f"{each['indicator']}: {shape_sentence(each, when)}" for each in told]
+    # A shape that has since been merged fired under an id that the beats table does not have.
+    told = {each["indicator"]: each for each in case.account["shapes"]}
+    firings = sorted((f for f in case.kept.firings if len(f.vector)), key=lambda f: -f.count)
+    shapes, notes, when = [], [], timekeeper(case.account)
+    for firing in firings[:MOST_SHAPES]:
+        key, labels = firing.indicator, ""
+        if key in told:
+            labels = tally(told[key]["labels"])
+            notes.append(f"{key}: {shape_sentence(told[key], when)}")
+        caption = f"{key}: {labels or plural(firing.count, 'beat')}"
+        shapes.append((caption, firing.vector, np.array(examples.get(key, []))))
     return Exhibit("Whole", "shapes", shapes_picture(case.plan, shapes), notes)

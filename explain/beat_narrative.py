@@ -124,8 +124,8 @@ def _attention(story: Story) -> list[str]:
     if "attention" not in story:
         return []
     waves = sorted(story["attention"]["waves"], key=lambda wave: -wave["share"])
-    shares = listed([f"{wave['name']} ({percent(wave['share'])})" for wave in waves])
-    return [f"Attention went to {shares}."]
+    shares = listed([f"{wave['name']} {percent(wave['share'])}" for wave in waves])
+    return [f"Attention: {shares}."]
 
 
 def _label(label: Story) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from saccade.explain.holdings import Holdings, structure_data
 from saccade.explain.memory_narrative import composite_sentence, landmark_sentence, shape_history
+from saccade.explain.phrases import plural
 from saccade.explain.pictures import gallery
 from saccade.explain.pictures.graph import graph_picture
 from saccade.explain.pictures.picture import Picture
@@ -23,7 +24,14 @@ class Exhibit:
 def memory_exhibits(holdings: Holdings) -> list[Exhibit]:
     plan, exhibits = plan_of(holdings.structure), structure_exhibits(holdings.structure)
     if plan.steps and holdings.shapes:
-        shapes = [(n.id, n.vector, holdings.examples.get(n.id)) for n in holdings.shapes]
+        shapes = [
+            (
+                f"{node.id}: {plural(node.count, 'sighting')}",
+                node.vector,
+                holdings.examples[node.id],
+            )
+            for node in holdings.shapes
+        ]
         notes = ["An example is the shape's average in one recording."]
         notes += [f"{each['indicator']}: {shape_history(each)}" for each in holdings.data["shapes"]]
         exhibits.insert(1, Exhibit("Whole", "shapes", gallery.shapes_picture(plan, shapes), notes))

@@ -52,11 +52,11 @@ def holdings_of(memory: Memory, shape_ids: Sequence[str] = ()) -> Holdings:
     shapes = memory.indicators(shape_ids or [row["id"] for row in ask(_SHAPES)])
     seen_in = {shape.id: [row["id"] for row in ask(_FIRINGS, id=shape.id)] for shape in shapes}
     sources = Counter(key for keys in seen_in.values() for key in keys[:MOST_EXAMPLES])
-    outlines: dict[str, list[Floats]] = {}
+    outlines: dict[str, list[Floats]] = {shape.id: [] for shape in shapes}
     for key, _ in sources.most_common(MOST_RECORDINGS):
         for firing in memory.firings(key):
             if firing.indicator in seen_in:
-                outlines.setdefault(firing.indicator, []).append(firing.vector)
+                outlines[firing.indicator].append(firing.vector)
     data = {
         "memory": status["memory"] if status["exists"] else None,
         "totals": {

@@ -10,7 +10,7 @@ from saccade.agent.arrays import Doubles, Ints
 
 Kind = Literal["composite", "lead", "input", "glimpse", "wave", "bearings", "prior", "limit"]
 Data = dict[str, Any]
-BETWEEN = "the rest"
+BETWEEN = "outside the waves"
 DIGITS = 4
 
 

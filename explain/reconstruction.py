@@ -26,6 +26,8 @@ class Placed:
     span: Span
     """The part of it that stands for this wave."""
     at: float
+    offset_ms: float
+    """From its beat's root."""
     shift_ms: float
     """The microsaccade that moved it there."""
 
@@ -68,7 +70,7 @@ def shape_of(beat: Opened, expected: bool = False) -> Placed | None:
     start = max((each.stop for each in waves if each.start < root.start), default=-np.inf)
     stop = min((each.start for each in waves if each.start > root.start), default=np.inf)
     form = outlined(beat.plan.steps[0].family, fired.vector[None])
-    return _placed(fired, form, root.name, (start, stop), beat.plan.rate_hz)
+    return _placed(beat, fired, form, root.name, (min(start, root.start), max(stop, root.stop)))
 
 
 def prototypes_of(beat: Opened, lead: int) -> Iterator[Placed]:
@@ -84,13 +86,15 @@ def prototypes_of(beat: Opened, lead: int) -> Iterator[Placed]:
         if index and wave.present:
             fired = beat.fired(index)
             form = glimpsed(beat.plan.steps[index].family, fired.vector[None])
-            yield _placed(fired, form, wave.name, (wave.start, wave.stop), beat.plan.rate_hz)
+            yield _placed(beat, fired, form, wave.name, (wave.start, wave.stop))
 
 
-def _placed(fired: Fired, form: Waveforms, wave: str, ticks: Span, rate_hz: float) -> Placed:
+def _placed(beat: Opened, fired: Fired, form: Waveforms, wave: str, ticks: Span) -> Placed:
+    rate_hz = beat.plan.rate_hz
     seconds = (fired.tick + form.ticks) / rate_hz
     span = max(ticks[0] / rate_hz, seconds[0]), min(ticks[1] / rate_hz, seconds[-1])
-    pose = fired.tick / rate_hz, fired.shift * 1000 / rate_hz
+    at = fired.tick / rate_hz
+    pose = at, 1000 * (at - beat.seconds), fired.shift * 1000 / rate_hz
     return Placed(fired.indicator, wave, seconds, form.levels[0] * fired.gain, span, *pose)
 
 

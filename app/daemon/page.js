@@ -2,7 +2,7 @@
 {
   const $ = (selector, within = document) => within.querySelector(selector);
   const main = $("main"), status = $("#status"), dialog = $("dialog");
-  const MOST_ROWS = 1000, STATUS_MS = 5000;
+  const MOST_ROWS = 1000, STATUS_MS = 5000, NEAR_PIXELS = 2;
   const place = () => new URLSearchParams(location.hash.slice(1));
   const recording = () => `/recordings/${encodeURIComponent(place().get("recording"))}`;
 
@@ -51,7 +51,7 @@
     if (awaited.get(box) !== content) return false;
     box.replaceChildren(node);
     box.ariaBusy = false;
-    return box.isConnected;
+    return box.isConnected && !box.closest('[aria-busy="true"]');
   }
 
   const listing = (name) => fill(main, view(`/${name}?offset=${Number(place().get("offset"))}`));
@@ -84,13 +84,13 @@
     VIEWS[name]();
   }
 
-  async function showBeat(at, { middle = at, scrolls = false } = {}) {
+  async function showBeat(at, { scrolls = false, ...more } = {}) {
     for (const each of main.querySelectorAll("[data-show]")) each.ariaCurrent = each.dataset.show === at;
     if (scrolls) $("#beats").scrollIntoView();
-    const times = new URLSearchParams({ at, middle });
+    const times = new URLSearchParams({ at, ...more });
     if (!(await fill($("#beats .stage"), view(`${recording()}/beat?${times}`)))) return;
     const here = place();
-    here.set("at", at);
+    here.set("at", $(".beat")?.dataset.seconds ?? at);
     history.replaceState(null, "", `#${here}`);
   }
 
@@ -186,10 +186,12 @@
     if (target.id === "questions") showQuestion();
   });
 
-  document.addEventListener("pointed", ({ detail: { seconds, lead, view: picture, event } }) => {
+  document.addEventListener("pointed", ({ detail: { seconds, pixel, lead, view: picture, event } }) => {
     if (!$("#beats")) return;
     const at = seconds.toFixed(3);
-    if (picture !== "scan-path" && !(lead && event.shiftKey)) return showBeat(at, { scrolls: !lead });
+    if (picture === "timeline") return showBeat(at, { scrolls: true, within: NEAR_PIXELS * pixel });
+    if (picture === "strip" && !event.shiftKey) return showBeat(at);
+    Object.assign($(".pointer", dialog).style, { left: `${event.clientX}px`, top: `${event.clientY}px` });
     const form = $("form", dialog);
     form.reset();
     [form.elements.at.value, form.elements.lead.value, $(".notice", form).hidden] = [at, lead, true];

@@ -98,9 +98,15 @@ def overview(found: Learned, daemon: Running) -> str:
 
 
 @router.get("/views/recordings/{recording}/beat")
-def beat(found: Learned, daemon: Running, at: Seconds, middle: Seconds | None = None) -> str:
+def beat(
+    found: Learned, daemon: Running, at: Seconds, within: Seconds = 0, middle: Seconds | None = None
+) -> str:
+    """The most surprising beat `within` seconds of `at`, or else the nearest."""
     case = _last_walk.resuming(Case.of_learned(found, daemon.memory))
-    view = BeatView.at(case, float(case.beats["seconds"][nearest(case.beats, at)]), middle)
+    seconds, bits = case.beats["seconds"], case.beats["surprise_bits"]
+    near = (abs(seconds - at) <= within).nonzero()[0]
+    row = near[bits[near].argmax()] if len(near) else nearest(case.beats, at)
+    view = BeatView.at(case, float(seconds[row]), middle)
     return web.fragment("page_beat.html", view=view, keys=_keys(case.plan))
 
 

@@ -15,7 +15,7 @@ from saccade.explain.pictures.picture import Picture, Spec
 
 HEAT = "#e8590c"
 HEIGHT = 170
-LANE = 22
+LANE = 18
 
 
 def attention_map(story: Story, excerpt: Excerpt, span: Span) -> Picture:
@@ -36,44 +36,35 @@ def attention_map(story: Story, excerpt: Excerpt, span: Span) -> Picture:
         opacity=(0.85 * shares / shares.max()).round(2),
     )
     *waves, between = attention["waves"]
-    rest = f"{between['name']}: {percent(between['share'])}"
-    composites = attention["composites"]
+    rest = words(span[1], 0, _named(between), MUTED, align="right")
     panels = [
         frame.panel([heat, trace(excerpt, width=1.4), _level("cells", span, (low + high) / 2)]),
-        Frame(span, (-0.5, 0.5), WIDTH, LANE + 4).panel(
-            [
-                *_bars(waves, np.zeros(len(waves)), beside=False),
-                _level("waves", span, 0),
-                words(span[1], 0, rest, MUTED, align="right"),
-            ]
-        ),
-        Frame(span, (0.5 - len(composites), 0.5), WIDTH, LANE * len(composites), "seconds").panel(
-            [
-                *_bars(composites, -np.arange(len(composites)), beside=True),
-                _level("composites", span, 0),
-            ]
-        ),
+        _lanes(waves, span, None, _level("waves", span, 0), rest),
+        _lanes(attention["composites"], span, "seconds", _level("composites", span, 0)),
     ]
     title = f"Attention on beat {story['beat']}"
     note = "Darker: more of the evidence came from there. Each level sums to 100%."
-    return Picture.of(drawing.stacked(panels, 8) | drawing.heading(title, [note]), title)
+    return Picture.of(drawing.stacked(panels, 12) | drawing.heading(title, [note]), title)
 
 
 def _level(name: str, span: Span, y: float) -> Spec:
     return words(span[0], y, name, INK, align="right", dx=-6)
 
 
-def _bars(parts: Sequence[Data], y: np.ndarray, beside: bool) -> list[Spec]:
+def _named(part: Data) -> str:
+    return f"{part['name']} {percent(part['share'])}"
+
+
+def _lanes(parts: Sequence[Data], span: Span, axis: str | None, *more: Spec) -> Spec:
     start, stop, share = (
         np.array([part[key] for part in parts])
         for key in ("start_seconds", "stop_seconds", "share")
     )
-    names = [f"{part['name']} {percent(part['share'])}" for part in parts]
-    style = {"color": HEAT, "cornerRadius": 3, "clip": True}
+    y, style = -np.arange(len(parts)), {"color": HEAT, "cornerRadius": 3, "clip": True}
     strength = 0.08 + 0.62 * share / max(share.max(), 1e-9)
-    return [
+    layers = [
         marks("rect", style, x=start, x2=stop, y=y - 0.42, y2=y + 0.42, opacity=strength),
-        words(stop, y, names, align="left", dx=5)
-        if beside
-        else words((start + stop) / 2, y, names, fontSize=10),
+        words(stop, y, list(map(_named, parts)), align="left", dx=5, limit=220),
     ]
+    frame = Frame(span, (0.5 - len(parts), 0.5), WIDTH, LANE * len(parts), axis)
+    return frame.panel([*layers, *more])

@@ -23,6 +23,10 @@ LEVELS = 999
 
 Curve = tuple[ArrayLike, ArrayLike]
 Point = tuple[float, float]
+_AXES = {
+    "x": {"format": "f", "labelFlush": True, "tickCount": 10, "labelSeparation": 10},
+    "y": {"format": "f", "labelSeparation": 4},
+}
 _BREAK = np.full((2, 1), np.nan)
 _AS_GIVEN = {"scale": None, "legend": None}
 _CHANNELS: dict[str, Spec] = {
@@ -125,7 +129,7 @@ class Frame:
 
         def channel(name: str, domain: Point, title: str | None) -> Spec:
             scale = {"domain": list(map(float, domain)), "nice": False, "zero": False}
-            axis = None if title is None else {"title": title, "labelFlush": True, "format": "f"}
+            axis = None if title is None else {"title": title} | _AXES[name]
             return {"type": "quantitative", "scale": scale | more.get(name, {}), "axis": axis}
 
         return {

@@ -120,16 +120,15 @@ def _reach(forms: Waveforms, plan: Plan) -> str:
     return f"Tiles span {first:.0f} to {last:+.0f} ms."
 
 
-def shape_row(plan: Plan, key: str, outline: Floats, examples: Floats | None) -> list[Tile | None]:
+def shape_row(plan: Plan, caption: str, outline: Floats, examples: Floats) -> list[Tile | None]:
     root = plan.steps[0].family
-    examples = np.zeros((0, len(outline)), np.float32) if examples is None else examples
-    caption = f"{key}, with {plural(len(examples), 'example')}" if len(examples) else key
+    examples = examples.reshape(-1, len(outline))
     first = _among(caption, outlined(root, np.r_[outline[None], examples]))
     return _variation(first, examples, np.ones(len(examples)), lambda each: outlined(root, each))
 
 
-def shapes_picture(plan: Plan, shapes: Sequence[tuple[str, Floats, Floats | None]]) -> Picture:
-    """Shapes by id, outline and examples. Those with modes get a row each, and the rest a tile."""
+def shapes_picture(plan: Plan, shapes: Sequence[tuple[str, Floats, Floats]]) -> Picture:
+    """Each is a caption, an outline and examples. One with modes gets a row, and others a tile."""
     rows = [shape_row(plan, *shape) for shape in shapes]
     tiles = [tile for row in rows if row[1] for tile in row] + [
         row[0] for row in rows if not row[1]

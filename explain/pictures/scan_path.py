@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from saccade.agent.arrays import Doubles, Ints
 from saccade.agent.story import Story
 from saccade.explain.excerpts import Excerpt, Span
 from saccade.explain.phrases import bits
@@ -27,6 +28,8 @@ from saccade.explain.reconstruction import Placed, Rebuilt
 
 HEIGHT = 380
 LANE = 19
+NAME_LINES, LETTER, LONGEST_NAME = 3, 6, 90
+"""For the names along the foot: their lines, and pixels for a letter and for a name."""
 CROSS = "\N{MULTIPLICATION SIGN}"
 SURPRISING_BITS = 3.0
 """A test that cost this much is printed in red."""
@@ -39,7 +42,7 @@ def scan_path(
     panels, notes = [_lanes(story, span)], []
     if rebuilt:
         excerpt = rebuilt.excerpt
-        paper = Paper.fitting(span, excerpt.values, excerpt.lead.calibrated, HEIGHT, (34, 44))
+        paper = Paper.fitting(span, excerpt.values, excerpt.lead.calibrated, HEIGHT, (46, 44))
         layers = [*paper.grid(), *_regions(story, paper), *_prototypes(rebuilt, rejected)]
         layers += [trace(excerpt, width=1.4), *_saccades(story, excerpt, paper.frame)]
         panels.insert(0, paper.frame.panel([*layers, paper.frame.pointable(span, story["lead"])]))
@@ -104,15 +107,24 @@ def _saccades(story: Story, excerpt: Excerpt, frame: Frame) -> list[Spec]:
     present = np.array([each["present"] for each, _ in stops])
     names = [each["landmark"] if each["present"] else f"no {each['landmark']}" for each, _ in stops]
     colours = np.where(present, GAZE, FAILED)
-    # Names take turns on two lines along the foot, since landmarks lie close together.
-    foot = frame.y[0] + np.diff(frame.y) / frame.height * (8 + 13 * (np.arange(len(x)) % 2))
+    foot = frame.y[0] + np.diff(frame.y) / frame.height * (8 + 12 * _lines_for(names, x, frame))
     drop = {"strokeDash": [1, 3], "strokeWidth": 0.8}
     return [
         *layers,
         marks("rule", drop, x=x, y=y, y2=foot + np.diff(frame.y) / frame.height * 7, color=colours),
-        words(x, foot, names, colours, fontSize=10, limit=90),
+        words(x, foot, names, colours, fontSize=10, limit=LONGEST_NAME),
         *_outcomes(x, y, present),
     ]
+
+
+def _lines_for(names: list[str], x: Doubles, frame: Frame) -> Ints:
+    """Each name goes on the lowest line where it has room, or else the emptiest."""
+    ends, rows = np.full(NAME_LINES, -np.inf), []
+    for name, middle in zip(names, x * frame.width / np.diff(frame.x), strict=True):
+        half = min(LETTER * len(name), LONGEST_NAME) / 2 + 2
+        rows.append(row := int(np.maximum(ends, middle - half).argmin()))
+        ends[row] = middle + half
+    return np.array(rows)
 
 
 def _outcomes(x: ArrayLike, y: ArrayLike, present: ArrayLike) -> list[Spec]:

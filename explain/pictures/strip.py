@@ -90,11 +90,12 @@ def _unreadable(stretches: Sequence[Data], span: Span, paper: Paper) -> list[Spe
 def _poses(rebuilt: Rebuilt, span: Span) -> list[Spec]:
     """A lane for each wave. A caption that would overlap the one before it is left out."""
     apart = POSE_WIDTH * (span[1] - span[0]) / WIDTH
-    lanes: dict[str, float] = {}
+    in_order = sorted((placed for placed, _ in rebuilt.pieces), key=lambda each: each.offset_ms)
+    lanes = {placed.wave: -np.inf for placed in in_order}
     captions = []
     for placed, scale in rebuilt.pieces:
         at = float(np.clip(placed.at, span[0] + apart / 2, span[1] - apart / 2))
-        if at - lanes.get(placed.wave, -np.inf) >= apart:
+        if at - lanes[placed.wave] >= apart:
             lanes[placed.wave] = at
             pose = f"{placed.shift_ms:+.0f} ms \N{MULTIPLICATION SIGN}{scale:.2f}"
             captions.append((at, placed.wave, short_id(placed.indicator), pose))

@@ -12,7 +12,7 @@ from saccade.explain.pictures import drawing
 from saccade.explain.pictures.drawing import FAILED, FAINT, GAZE, INK, MUTED, Frame, marks, words
 from saccade.explain.pictures.picture import Picture, Spec
 
-MOST_PARTS = {"lead": 5, "glimpse": 3}
+MOST_PARTS = {"lead": 6, "glimpse": 3}
 """Of a node's parts. The others are summed in one row, so that what is shown still adds up."""
 WIDTH, ROW, INDENT = 450, 16, 14
 NAMES_END, BARS = 250, 150
@@ -35,15 +35,15 @@ def parse_trees(story: Story) -> Picture:
 
 
 def rows_of(part: Data, depth: int = 0) -> Iterator[tuple[int, Data]]:
-    """The tree as it is drawn, depth first."""
+    """The tree as it is drawn, depth first. Only the weightiest lead is opened."""
     yield depth, part
-    parts = part.get("parts", [])
+    parts = sorted(part.get("parts", []), key=lambda each: -abs(each["log_odds"]))
     if part["kind"] == "composite":
-        own, *others = (each for each in parts if each["kind"] == "lead")
-        shown = [own | {"name": f"lead {own['name']}"}, *_summed(others, "other lead")]
-        shown += [each for each in parts if each["kind"] != "lead"]
+        weightiest, *others = (each for each in parts if each["kind"] == "lead")
+        shown = [weightiest | {"name": f"lead {weightiest['name']}"}]
+        shown += [*_summed(others, "other lead"), *(e for e in parts if e["kind"] != "lead")]
     else:
-        parts = sorted(parts, key=lambda each: -abs(each["log_odds"]))
+        parts.sort(key=lambda each: each["kind"] != "glimpse")  # only these lead on to the waves
         most = MOST_PARTS.get(part["kind"], 0)
         shown = [*parts[:most], *_summed(parts[most:], "other")]
     for each in shown:

@@ -19,7 +19,8 @@
       if (at === undefined && start === undefined) return;
       const box = event.target.getBoundingClientRect();
       const seconds = at ?? start + ((event.clientX - box.left) / box.width) * (stop - start);
-      const detail = { seconds: Number(seconds), lead, view: figure.dataset.view, event };
+      const pixel = at === undefined ? (stop - start) / box.width : 0;
+      const detail = { seconds: Number(seconds), pixel, lead, view: figure.dataset.view, event };
       figure.dispatchEvent(new CustomEvent("pointed", { bubbles: true, detail }));
     });
     figure.dataset.drawn = "";
