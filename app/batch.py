@@ -117,6 +117,17 @@ def read_one(
     return Reading(outcomes, scene.leads, spool)
 
 
+def read_unattended(
+    name: str, path: str, choice: Choice, request: Request, snapshot: Snapshot
+) -> Reading | str:
+    """A fault of ours that one recording brings out must not hold up all those after it."""
+    try:
+        return read_one(name, path, choice, request, snapshot)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        return f"{path}: reading it failed ({cause})"
+
+
 def settle(name: str, reading: Reading | str, memory: Memory, learning: bool) -> Settled:
     if isinstance(reading, str):
         return name, [Report(name, reading)], None
@@ -146,7 +157,7 @@ def commit(outcome: Outcome, memory: Memory, learning: bool) -> Report:
 
 def _refuse_overwriting(batch: Batch) -> None:
     targets = {path.resolve() for path in batch.files.values()}
-    for _, path in batch.recordings:
+    for _, path in batch.recordings if targets else ():
         source = Path(path).resolve()
         if targets & {source, source.with_suffix(".dat"), source.with_suffix(".atr")}:
             raise InputError(f"{path} is being read, so results cannot be written over it")

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from saccade.batch import Batch, Reading, read_one
+from saccade.batch import Batch, Reading, read_unattended
 from saccade.ingest import Lead
 from saccade.ingest.finding import locate
 from saccade.memory.graph import Graph
@@ -79,7 +79,7 @@ def walk_recording(
     task: _Task, structure: Graph, packed: Packed, changes: ShapeIndex
 ) -> Returned | str:
     snapshot = Snapshot("", structure, replace(changes, packed=packed))
-    reading = read_one(task.name, task.path, task.choice, task.request, snapshot)
+    reading = read_unattended(task.name, task.path, task.choice, task.request, snapshot)
     if isinstance(reading, str):
         return reading
     with closing(reading.spool) as spool:

@@ -1,13 +1,10 @@
 """The HTTP application."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 
-from saccade.daemon import refusals
+from saccade.daemon import page, refusals
 from saccade.daemon.guard import Guard
 from saccade.daemon.models import Refusal
 from saccade.daemon.routes import analysis, live, operations, passage, uploads
@@ -15,7 +12,6 @@ from saccade.daemon.service import Daemon
 
 BODY_BYTES = 1 << 20
 """Of any request or message but an upload: a minute of twelve leads at 360 Hz."""
-PAGE_MODULE = "saccade.daemon.page"
 
 
 def application(daemon: Daemon) -> Guard:
@@ -39,8 +35,6 @@ def application(daemon: Daemon) -> Guard:
     for router in (analysis.router, uploads.router_for(daemon.settings), operations.router):
         app.include_router(router, dependencies=documented)
     app.include_router(live.router, dependencies=documented)
-    for router in (live.sockets, operations.public, passage.router):
+    for router in (live.sockets, operations.public, passage.router, page.router):
         app.include_router(router)
-    if find_spec(PAGE_MODULE):
-        app.include_router(import_module(PAGE_MODULE).router)
     return Guard(app, daemon.presence.token, daemon.metrics)

@@ -2,8 +2,8 @@
 
 import shutil
 import sqlite3
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import RLock
 from typing import Any, Literal
@@ -120,6 +120,12 @@ class Ledger:
         left = (job for job in jobs if job.origin == "watched")
         self.put(*(Job(j.id, j.origin, "forgotten", j.name, j.path, stamps=j.stamps) for j in left))
         return len(own)
+
+    def queue_again(self, held: Container[str]) -> None:
+        """Every job that was done, but whose recording is not among these."""
+        done = (*self.listed("learned"), *self.listed("duplicate"))
+        lost = (job for job in reversed(done) if job.recording not in held)
+        self.put(*(replace(job, state="queued", recording="", learned_from=None) for job in lost))
 
     def _jobs(self, where: str, *values: Any) -> list[Job]:
         rows = self._run(f"SELECT job FROM jobs WHERE {where}", [values])

@@ -90,8 +90,9 @@ class Heard:
     job: Annotated[str | None, Field(description="The job that will learn these samples")]
 
 
-@dataclass(frozen=True)
-class JobView:
+class JobView(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
     id: str
     origin: Origin
     state: State

@@ -26,3 +26,13 @@ class OwnedMemory(Memory):
         report = super().forget(key)
         report["removed"]["uploads"] = deleted
         return report
+
+    def restore(self, path: str | Path, replace: bool = False) -> None:
+        """What the daemon has learned since that export was made, it learns again."""
+        super().restore(path, replace)
+        if (self.home / LEDGER).exists():
+            from saccade.daemon.ledger import Ledger
+
+            held = {key for (key,) in Memory.query(self, "MATCH (r:Recording) RETURN r.id").rows}
+            with closing(Ledger(self.home)) as ledger:
+                ledger.queue_again(held)

@@ -51,11 +51,11 @@ class Switchboard:
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
-    def open(self, options: StreamOptions) -> str:
+    def open(self, options: StreamOptions, snapshot: Snapshot) -> str:
         if len(self) >= self._most:
             raise too_many(f"{self._most} streams are open, which is the limit")
         tape = Tape(options, self._ledger, self._queued) if options.learn else None
-        self._streams[key := uuid4().hex[:16]] = Stream(options, self.latest, tape)
+        self._streams[key := uuid4().hex[:16]] = Stream(options, snapshot, tape)
         return key
 
     def stream(self, key: str) -> Stream:

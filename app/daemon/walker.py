@@ -7,12 +7,13 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from threading import Thread
 
+from saccade.batch import read_unattended
 from saccade.daemon.ledger import Job
-from saccade.errors import InputError, SaccadeError
+from saccade.errors import InputError
 from saccade.memory.graph import Lesson
 from saccade.memory.snapshot import Snapshot
 from saccade.parcels import NO_TAGS, Receiver, Sender
-from saccade.reading import Request, read_through
+from saccade.reading import Request
 from saccade.sources import Choice
 
 NICENESS = 10
@@ -81,9 +82,7 @@ def _end_with_parent() -> None:
 
 def _lesson(job: Job, snapshot: Snapshot) -> Lesson | str:
     request = Request(subject=job.subject, lesson=True, discover=True)
-    try:
-        scene = Choice(job.fs, job.leads).open(job.name, job.path)
-        lesson = read_through(scene, snapshot, request)[0].lesson
-    except SaccadeError as error:
-        return str(error).removeprefix(f"{job.path}: ")
-    return lesson or "the memory has no prototypes to find anything with"
+    reading = read_unattended(job.name, job.path, Choice(job.fs, job.leads), request, snapshot)
+    if isinstance(reading, str):
+        return reading.removeprefix(f"{job.path}: ")
+    return reading.outcomes[0].lesson or "the memory has no prototypes to find anything with"

@@ -1,7 +1,6 @@
 """Watched folders. They are polled, since network shares send no events, and only ever read."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -10,13 +9,16 @@ from functools import cache
 from hashlib import sha256
 from math import inf
 from pathlib import Path
+from time import monotonic
 
 from saccade.daemon.ledger import Job, Ledger, Stamp
 from saccade.daemon.settings import Settings
-from saccade.ingest.finding import HEADER, owners_in, find_recordings
+from saccade.ingest.finding import HEADER, find_recordings, owners_in
 
 NO_FILE = ("~", f"~{HEADER}")
 """What a WFDB header names where it has a gap."""
+MOST_DOUBLINGS = 8
+"""A file that changes once queued waits twice as long, or a log would be read at every line."""
 
 
 def stamps_of(paths: Iterable[str]) -> list[Stamp]:
@@ -32,8 +34,10 @@ def stamps_of(paths: Iterable[str]) -> list[Stamp]:
 class Watcher:
     def __init__(self, settings: Settings, ledger: Ledger, home: Path) -> None:
         self._settings, self._ledger, self._home = settings, ledger, f"{home.resolve()}{os.sep}"
-        self._seen: list[Stamp] = []
+        self._seen: list[Stamp] | None = None
         self._settling: dict[str, tuple[Job, float]] = {}
+        """With the time at which each is due."""
+        self._doublings: dict[str, int] = {}
         self._known: dict[str, list[Stamp]] = {}
         for job in ledger.listed(origin="watched"):
             retry = job.state in ("waiting", "unreadable")  # this start may have another --fs
@@ -41,14 +45,14 @@ class Watcher:
 
     def scan(self) -> bool:
         """Whether anything was queued."""
-        seen, now = stamps_of(self._files()), time.monotonic()
+        seen, now = stamps_of(self._files()), monotonic()
         if seen != self._seen:
             self._survey({stamp[0]: stamp for stamp in seen}, now)
             self._seen = seen
         settled = [
             replace(self._carried(job), state="queued", cause="")
-            for job, since in self._settling.values()
-            if now - since >= self._settings.settle_s
+            for job, due in self._settling.values()
+            if now >= due
         ]
         self._ledger.put(*settled)
         for job in settled:
@@ -68,6 +72,10 @@ class Watcher:
             if path not in stamps:
                 continue
             present.add(key := sha256(os.fsencode(path)).hexdigest()[:16])
+            if not _is_text(path):
+                job = Job(key, "watched", "unreadable", ascii(name)[1:-1], ascii(path)[1:-1])
+                changed.append(replace(job, cause="its path is not UTF-8 text: rename it"))
+                continue
             own = [stamps[file] for file in files if file in stamps]
             if self._known.get(key) == own:
                 continue
@@ -75,7 +83,7 @@ class Watcher:
             cause = f"{missing[0]} has not arrived" if missing else "it may still be being written"
             job = Job(key, "watched", "waiting", name, path, fs, leads, stamps=own)
             changed.append(self._carried(replace(job, cause=cause)))
-            self._settling[key] = job, (inf if missing else now)
+            self._settling[key] = job, (inf if missing else now + self._patience_s(key))
         self._ledger.put(*changed)
         self._known |= {job.id: job.stamps for job in changed}
         # What was learned or forgotten is remembered, since a share that is down looks empty.
@@ -85,9 +93,18 @@ class Watcher:
                 self._ledger.drop(key)
                 del self._known[key]
 
+    def _patience_s(self, key: str) -> float:
+        if self._known.get(key) and key not in self._settling:
+            self._doublings[key] = min(self._doublings.get(key, 0) + 1, MOST_DOUBLINGS)
+        return self._settings.settle_s * (1 << self._doublings.get(key, 0))
+
     def _carried(self, job: Job) -> Job:
         was = self._ledger.get(job.id) or job
         return replace(job, recording=was.recording, learned_from=was.learned_from)
+
+
+def _is_text(path: str) -> bool:
+    return path.encode(errors="replace").decode() == path
 
 
 def _recordings(roots: Sequence[Path]) -> Iterator[tuple[str, str, list[str]]]:

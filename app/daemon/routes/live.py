@@ -4,6 +4,7 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from fastapi import APIRouter, HTTPException, Request, WebSocket, WebSocketDisconnect
+from fastapi.concurrency import run_in_threadpool
 from msgspec import json
 
 from saccade.daemon.models import Heard, StreamOptions
@@ -23,7 +24,9 @@ _SAMPLES = {
 @router.post("", status_code=HTTPStatus.CREATED)
 async def open_stream(options: StreamOptions, daemon: Running) -> dict[str, str]:
     """Send samples to `/streams/{stream}/samples`, or over a WebSocket at `/streams/{stream}`."""
-    return {"id": await daemon.switchboard.run(daemon.switchboard.open, options)}
+    board = daemon.switchboard
+    board.latest = snapshot = await run_in_threadpool(daemon.memory.snapshot)
+    return {"id": await board.run(board.open, options, snapshot)}
 
 
 @router.post(

@@ -1,0 +1,75 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from saccade.daemon.ledger import Ledger
+from saccade.daemon.settings import Settings
+from saccade.daemon.watching import Watcher, stamps_of
+from tests.daemon.served import as_csv, until
+
+
+def test_a_header_waits_for_its_signal_file_and_no_file_is_touched(daemon, watched, data):
+    (folder := watched / "ward" / "monday").mkdir(parents=True)
+    shutil.copy(data / "ludb/1.hea", folder)
+    assert daemon.job("1", "waiting")["cause"] == "1.dat has not arrived"
+    signal = (data / "ludb/1.dat").read_bytes()
+    (folder / "1.dat").write_bytes(signal[:5000])
+    assert "truncated" in daemon.job("1", "unreadable")["cause"]
+    (folder / "1.dat").write_bytes(signal)
+    before = stamps_of(map(str, folder.iterdir()))
+    assert daemon.get(f"/recordings/{daemon.job('1', 'learned')['recording']}")["seconds"] == 10
+    assert stamps_of(map(str, folder.iterdir())) == before
+
+
+def test_a_stalled_text_file_ends_as_one_whole_recording(daemon, watched, fresh):
+    text = as_csv(np.r_[fresh(), fresh()])
+    (path := watched / "stalled.csv").write_bytes(text[: len(text) // 2])
+    daemon.job("stalled", "learned")
+    path.write_bytes(text)
+    lengths = "MATCH (r:Recording {name: 'stalled'}) RETURN r.seconds"
+    until(lambda: daemon.rows(lengths) == [[pytest.approx(40)]])
+
+
+def test_a_copy_is_a_duplicate_and_a_forgotten_file_stays_forgotten(daemon, watched, fresh):
+    (watched / "original.csv").write_bytes(text := as_csv(fresh()))
+    key = daemon.job("original", "learned")["recording"]
+    (watched / "copy.csv").write_bytes(text)
+    assert daemon.job("copy", "duplicate")["recording"] == key
+    daemon.http.delete(f"/recordings/{key}").raise_for_status()
+    (watched / "later.csv").write_bytes(as_csv(fresh()))
+    daemon.job("later", "learned")
+    assert {"original", "copy"} <= {job["name"] for job in daemon.get("/jobs", state="forgotten")}
+    assert not {"original", "copy"} & set(daemon.names())
+    assert (watched / "original.csv").read_bytes() == text
+
+
+def test_unreadable_files_are_listed_with_their_cause_until_they_go(daemon, watched):
+    (folder := watched / "bad").mkdir()
+    (folder / "letter.txt").write_text("Dear colleague,\n")
+    (folder / "flat.csv").write_bytes(as_csv(np.zeros(3600)))
+    (folder / os.fsdecode(b"caf\xe9.csv")).write_text("1\n")
+    os.mkfifo(folder / "pipe.csv")
+    causes = {"letter": "numbers", "flat": "flat line", "caf\\udce9": "UTF-8", "pipe": "a pipe"}
+    for name, cause in causes.items():
+        assert cause in daemon.job(name, "unreadable")["cause"]
+    assert "flat line" in daemon.get("/status")["daemon"]["unreadable"][str(folder / "flat.csv")]
+    shutil.rmtree(folder)
+    until(lambda: not causes.keys() & {job["name"] for job in daemon.get("/jobs")})
+
+
+def test_a_file_is_queued_once_it_rests_and_waits_longer_if_it_grows_again(tmp_path, monkeypatch):
+    (folder := tmp_path / "in").mkdir()
+    ledger, now = Ledger(tmp_path), 0
+    watcher = Watcher(Settings([folder], settle_s=2), ledger, tmp_path / "memory")
+    monkeypatch.setattr("saccade.daemon.watching.monotonic", lambda: now)
+    queued = []
+    for now in range(20):
+        if now in (0, 1, 2, 3, 10):
+            (folder / "log.csv").write_text("1\n" * (now + 1))
+        if watcher.scan():
+            queued.append(now)
+    assert queued == [5, 14]
+    assert [job.state for job in ledger.listed()] == ["queued"]
+    ledger.close()
