@@ -11,7 +11,7 @@ from saccade.agent.rhythm import Rhythm
 from saccade.agent.sighting import salience
 from saccade.memory.plan import Plan
 
-EPOCH_TICKS = 4096
+EPOCH_TICKS = 8192
 """Events of one shape are averaged over this long."""
 FADING = 0.85
 """How much a shape's standing counts one epoch away."""

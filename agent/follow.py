@@ -21,6 +21,8 @@ CLEAR_TICKS = 12
 """Half the width over which the size and the noise of a wave are measured."""
 STRAY_MARGIN = 3.0
 """Log odds by which an event's own search must beat the place that its average gave."""
+SCOUT_EVERY = 7
+"""A prime, so that bigeminy and trigeminy do not keep step with it."""
 SWAY = 1.0
 """Without a context, the most that an average adds to the log odds of one event."""
 CONTEXT = (
@@ -122,17 +124,14 @@ def _search(step: Step, done: Followed, timing: Rhythm) -> None:
     aimed = rows.anchor + (shared.place % AVERAGE_WIDTH - AVERAGE_WIDTH // 2)[rows.average]
     own = centre(step, view, aimed, parent, 2)
 
-    failed = np.flatnonzero(
-        (rows.agreed(own.evidence)[rows.event] < 0) & (rows.members[rows.average] > 1)
-    )
-    if len(failed):
-        strays = view.take(failed)
-        grid, evidence = scan(step, strays, parent[failed])
-        found = centre(
-            step, strays, grid[np.arange(len(failed)), evidence.argmax(axis=1)], parent[failed], 1
-        )
-        found.looks[:] += np.isfinite(evidence).sum(axis=1)
-        own.put(failed, found, found.evidence > np.maximum(own.evidence[failed] + STRAY_MARGIN, 1))
+    failed = (rows.agreed(own.evidence)[rows.event] < 0) & (rows.members[rows.average] > 1)
+    # Where the average lacks the landmark too, a few events say if the rest are worth a search.
+    scouts = failed & ((shared.evidence[rows.average] > 0) | (rows.event % SCOUT_EVERY == 0))
+    strayed = _stray(step, view, own, parent, scouts.nonzero()[0])
+    if len(strayed):
+        group = rows.group[rows.average]
+        hopeful = np.bincount(group[strayed], minlength=len(rows.group))[group] > 0
+        _stray(step, view, own, parent, (failed & ~scouts & hopeful).nonzero()[0])
 
     context = _context_glimpses(done, own, shared, timing)
     verdict = own.evidence + shared.evidence[rows.average].clip(-SWAY, SWAY)
@@ -143,6 +142,20 @@ def _search(step: Step, done: Followed, timing: Rhythm) -> None:
     done.own.append(own)
     done.averaged.append(shared)
     done.verdicts.append(np.minimum(agreed, done.verdicts[step.parent]) if step.parent else agreed)
+
+
+def _stray(step: Step, view: View, own: Fixations, parent: Doubles, failed: Ints) -> Ints:
+    """Give these rows a search of their own. Returns those in which it found a better place."""
+    if not len(failed):
+        return failed
+    strays = view.take(failed)
+    grid, evidence = scan(step, strays, parent[failed])
+    best = grid[np.arange(len(failed)), evidence.argmax(axis=1)]
+    found = centre(step, strays, best, parent[failed], 1)
+    found.looks[:] += np.isfinite(evidence).sum(axis=1)
+    better = found.evidence > np.maximum(own.evidence[failed] + STRAY_MARGIN, 1)
+    own.put(failed, found, better)
+    return failed[better]
 
 
 def _consensus(evidence: Floats, rows: Rows) -> Floats:

@@ -39,30 +39,35 @@ def find_lone(
     plan: Plan, done: Followed, usual: Ints, rhythm: Rhythm, open_after: Flags, ends: Doubles
 ) -> Lone:
     """`open_after` says, by event, that all is readable up to the next; `ends` closes each row."""
-    found: list[tuple[int, float, float, int]] = []
-    step = plan.leading
+    step, rows, trace = plan.leading, done.rows, done.view.trace
     overdue = np.minimum(OVERDUE * np.minimum(rhythm.usual, rhythm.before), LONG_TICKS)
-    rows, trace, shared = done.rows, done.view.trace, done.averaged[step]
     held = np.bincount(rows.average, done.verdicts[step] > 0) > 0.5 * rows.members
-    eligible = held[usual] & (open_after & (rhythm.after > overdue) & (step > 0))[rows.event]
-    for event in np.unique(rows.event[eligible]):
-        first, last = np.searchsorted(rows.event, [event, event + 1])
-        mine = first + np.flatnonzero(eligible[first:last])
-        there = np.rint(shared.place[usual[mine]]).astype(np.int64)
-        lead_in = (done.averages.root[usual[mine]] - there).max()
-        start = int((ends[mine] - rows.anchor[mine]).mean()) + HALF_WIDTH // 2
-        count = int(rhythm.after[event] - lead_in) - APART_TICKS - start
-        if count <= 0:
-            continue
-        starts = rows.anchor[mine] + start
-        averages = done.averages.trace.values
-        distance = _distances(trace.values, trace.gains, starts, count, averages, there)
-        near = np.flatnonzero(distance < THRESHOLD)
-        for tick in near[strongest(near, -distance[near], APART_TICKS)]:
-            voters = shared.voters[usual[mine], 0]
-            found += zip(mine, starts + tick, [distance[tick]] * len(mine), voters, strict=True)
-    table = np.array(found).reshape(-1, 4).T
-    return Lone(step, table[0].astype(np.int64), table[1], table[2], table[3].astype(np.int64))
+    waiting = open_after & (rhythm.after > overdue) & (step > 0)
+    tried = (held[usual] & waiting[rows.event]).nonzero()[0]
+    if not len(tried):
+        return Lone(step, tried, np.zeros(0), np.zeros(0), tried)
+    events, firsts, event = np.unique(rows.event[tried], return_index=True, return_inverse=True)
+    there = np.rint(done.averaged[step].place[usual[tried]]).astype(np.int64)
+    lead_in = np.maximum.reduceat(done.averages.root[usual[tried]] - there, firsts)
+    spent = np.bincount(event, ends[tried] - rows.anchor[tried]) / np.bincount(event)
+    start = spent.astype(np.int64) + HALF_WIDTH // 2
+    counts = ((rhythm.after[events] - lead_in).astype(np.int64) - APART_TICKS - start).clip(0)
+    starts, averages = rows.anchor[tried] + start[event], done.averages.trace.values
+    # The searches lie end to end, far enough apart not to silence one another.
+    edges = np.concatenate([[0], np.cumsum(counts + APART_TICKS + 1)])
+    distance = np.full(edges[-1], np.inf, np.float32)
+    for each in counts.nonzero()[0].tolist():
+        mine = slice(firsts[each], firsts[each + 1] if each + 1 < len(firsts) else None)
+        distance[edges[each] : edges[each] + counts[each]] = _distances(
+            trace.values, trace.gains, starts[mine], counts[each], averages, there[mine]
+        )
+    near = (distance < THRESHOLD).nonzero()[0]
+    near = near[strongest(near, -distance[near], APART_TICKS)]
+    search = np.searchsorted(edges, near, side="right") - 1
+    wave, row = (search[:, None] == event).nonzero()
+    places = (starts[row] + (near - edges[search])[wave]).astype(np.float64)
+    voters = done.averaged[step].voters[usual[tried[row]], 0]
+    return Lone(step, tried[row], places, distance[near[wave]].astype(np.float64), voters)
 
 
 @compiled

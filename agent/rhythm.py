@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, running_mean, runs_of
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, running_mean, runs_of
 from saccade.agent.optics import CYCLE
 
 NEAR = 6
@@ -71,18 +70,40 @@ def irregular_runs(rhythm: Rhythm, usual: Flags, led_in: Flags) -> Flags:
     return irregular
 
 
+@compiled
 def _irregularity(intervals: Floats) -> Floats:
     """A pattern such as bigeminy repeats at some short lag; true irregularity repeats at none."""
     logs = np.log(intervals)
-    changes = np.abs(logs - logs.take(np.arange(len(logs)) - np.arange(1, 4)[:, None], mode="wrap"))
-    return _running_quantile(changes, FAR, 0.5).min(axis=0)  # type: ignore[no-any-return]
+    least, changes = np.full(len(logs), np.inf, np.float32), np.empty_like(logs)
+    for lag in range(1, 4):
+        for i in range(len(logs)):
+            changes[i] = abs(logs[i] - logs[(i - lag) % len(logs)])
+        medians = _running_quantile(changes, FAR, 0.5)
+        for i in range(len(logs)):
+            least[i] = min(least[i], medians[i])
+    return least
 
 
+@compiled
 def _running_quantile(values: Floats, reach: int, share: float) -> Floats:
-    """Along the last axis. Near the ends, the nearest full window stands in."""
-    count = values.shape[-1]
+    """Near the ends, the nearest full window stands in."""
+    count = len(values)
     size = min(2 * reach + 1, count)
-    shape = (*values.shape[:-1], count - size + 1, size)
-    windows = as_strided(values, shape, (*values.strides, values.strides[-1]), writeable=False)
-    quantiles = np.sort(windows)[..., int(share * size)]
-    return quantiles[..., (np.arange(count) - reach).clip(0, count - size)]
+    ranks, quantiles = np.zeros(count, np.int32), np.empty_like(values)
+    wanted = np.int32(share * size)
+    for stop in range(1, count + 1):  # each value's rank in the window is kept as the window moves
+        start, newest = max(stop - size, 0), values[stop - 1]
+        gone = values[start - 1] if start else np.float32(np.inf)
+        near, rank = values[start : stop - 1], ranks[start : stop - 1]
+        below = np.int32(0)
+        for i in range(len(near)):
+            rank[i] += np.int32(newest < near[i]) - np.int32(gone <= near[i])
+            below += np.int32(near[i] <= newest)
+        ranks[stop - 1] = below
+        if stop >= size:
+            near, rank, chosen = values[start:stop], ranks[start:stop], np.float32(0)
+            for i in range(size):
+                chosen += near[i] * np.float32(rank[i] == wanted)
+            middle = start + reach
+            quantiles[middle if start else 0 : middle + 1 if stop < count else count] = chosen
+    return quantiles

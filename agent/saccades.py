@@ -60,9 +60,7 @@ class View:
 
     @cached_property
     def bounds(self) -> tuple[Doubles, Doubles]:
-        behind = np.minimum(self.before - CLEARANCE_TICKS, REACH_TICKS)
-        ahead = np.minimum(self.after - CLEARANCE_TICKS, REACH_TICKS)
-        return self.root - behind, self.root + ahead
+        return _bounds(self.root, self.before, self.after)
 
     def take(self, rows: Ints | Flags) -> "View":
         return View(self.trace, self.root[rows], self.before[rows], self.after[rows])
@@ -70,9 +68,7 @@ class View:
     def glance(self, step: Step, aimed: Doubles, parent: Doubles) -> Glance:
         gaze = np.rint(aimed).astype(np.int64)
         votes = look(step, self, gaze, parent)
-        shift = votes.shift.clip(-LONGEST_MICROSACCADE, LONGEST_MICROSACCADE)
-        place = np.minimum(np.maximum(gaze + shift, self.bounds[0]), self.bounds[1])
-        return Glance(gaze, votes, place, np.abs(place - gaze) > SETTLED_TICKS)
+        return Glance(gaze, votes, *_microsaccades(gaze, votes.shift, *self.bounds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +86,9 @@ class Fixations:
     opinions: Floats
 
     def put(self, rows: Ints, other: "Fixations", chosen: Flags | slice = slice(None)) -> None:
+        taken = rows[chosen]
         for name in ("gaze", "place", "evidence", "voters", "weights", "opinions"):
-            getattr(self, name)[rows[chosen]] = getattr(other, name)[chosen]
+            getattr(self, name)[taken] = getattr(other, name)[chosen]
         self.looks[rows] += other.looks
 
 
@@ -121,8 +118,7 @@ def centre(
         *(aimed, gaze, place, np.ones(len(gaze), np.int64), votes.evidence.copy()),
         *(votes.voters, votes.weights, votes.opinions),
     )
-    moving = np.flatnonzero(glance.moving)
-    if looks > 1 and len(moving):
+    if looks > 1 and len(moving := glance.moving.nonzero()[0]):
         fixations.put(
             moving, centre(step, view.take(moving), place[moving], parent[moving], looks - 1)
         )
@@ -140,6 +136,27 @@ def scan(step: Step, view: View, parent: Doubles) -> tuple[Doubles, Floats]:
     evidence[inside] = votes.evidence
     grid[inside] += votes.shift.clip(-GRID_TICKS, GRID_TICKS)
     return grid, evidence
+
+
+@compiled
+def _bounds(root: Doubles, before: Floats, after: Floats) -> tuple[Doubles, Doubles]:
+    first, last = np.empty(len(root)), np.empty(len(root))
+    for i in range(len(root)):
+        first[i] = root[i] - min(before[i] - CLEARANCE_TICKS, REACH_TICKS)
+        last[i] = root[i] + min(after[i] - CLEARANCE_TICKS, REACH_TICKS)
+    return first, last
+
+
+@compiled
+def _microsaccades(
+    gaze: Ints, shifts: Floats, first: Doubles, last: Doubles
+) -> tuple[Doubles, Flags]:
+    places, moving = np.empty(len(gaze)), np.empty(len(gaze), np.bool_)
+    for i in range(len(gaze)):
+        shift = min(max(shifts[i], -LONGEST_MICROSACCADE), LONGEST_MICROSACCADE)
+        places[i] = min(max(gaze[i] + shift, first[i]), last[i])
+        moving[i] = abs(places[i] - gaze[i]) > SETTLED_TICKS
+    return places, moving
 
 
 @compiled

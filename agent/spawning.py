@@ -8,12 +8,13 @@ import numpy as np
 from saccade.agent.agreement import Events
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
 from saccade.agent.outline import Outliner
-from saccade.agent.trace import Window
+from saccade.agent.trace import Trace, Window
 from saccade.memory.graph import content_id
 from saccade.memory.shapes import KnownShape, ShapeIndex
 
 MICROSACCADES = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -6, 6, -8, 8])
 """The shifts at which an event is tried against each shape, in ticks."""
+FIRST_TRIES = 3
 PLAINLY = 0.6
 """Within this share of the threshold, a shape is confirmed without microsaccades."""
 MOST_SIGHTINGS = 32
@@ -88,12 +89,25 @@ def match_shapes(
     """The memory supplies a new shape's identity only, so what it has learned alters no result."""
     places = events.lead * window.trace.width + events.columns
     ticks = events.columns + window.origin
-    glimpses = outliner.outline(window.trace, (places[:, None] + MICROSACCADES).ravel())
-    glimpses = glimpses.reshape(len(events), len(MICROSACCADES), len(outliner.edges))
+    glimpses = _outlines(outliner, window.trace, places)
     shapes, matches = match_outlines(
         shapes, memory, glimpses, ticks, events.lead, events.clean, outliner.threshold
     )
     return shapes, replace(matches, shift=MICROSACCADES[matches.shift])
+
+
+def _outlines(outliner: Outliner, trace: Trace, places: Ints) -> Floats:
+    """By event and microsaccade. An event that plainly repeats a recent one gets only the least."""
+    tries = places[:, None] + MICROSACCADES
+    first = outliner.outline(trace, tries[:, :FIRST_TRIES].ravel()).reshape(
+        len(places), FIRST_TRIES, -1
+    )
+    glimpses = np.empty((*tries.shape, first.shape[2]), np.float32)
+    glimpses[:, :FIRST_TRIES], glimpses[:, FIRST_TRIES:] = first, first[:, :1]
+    odd = _odd(first, PLAINLY * outliner.threshold).nonzero()[0]
+    further = outliner.outline(trace, tries[odd, FIRST_TRIES:].ravel())
+    glimpses[odd, FIRST_TRIES:] = further.reshape(len(odd), -1, first.shape[2])
+    return glimpses
 
 
 def match_outlines(
@@ -146,6 +160,15 @@ def _nearest(glimpses: Floats, tries: int, template: Floats) -> tuple[float, int
 
 
 @compiled
+def _odd(glimpses: Floats, within: float) -> Flags:
+    odd = np.ones(len(glimpses), np.bool_)
+    for event in range(len(glimpses)):
+        for other in range(max(event - 3, 0), event):
+            odd[event] &= _nearest(glimpses[event], 1, glimpses[other, 0])[0] > within
+    return odd
+
+
+@compiled
 def _track(
     glimpses: Floats,
     ticks: Ints,
@@ -173,7 +196,7 @@ def _track(
                 likeliest = row
         best, chosen, aligned = np.inf, likeliest, 0
         if likeliest >= 0:
-            best, aligned = _nearest(seen, 3, templates[likeliest])
+            best, aligned = _nearest(seen, FIRST_TRIES, templates[likeliest])
             if best > PLAINLY * threshold:
                 best, aligned = _nearest(seen, len(seen), templates[likeliest])
         expected[event], miss[event] = likeliest, best

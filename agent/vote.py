@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+import faiss
 import numpy as np
 
 from saccade.agent.arrays import Floats, Ints, compiled
-from saccade.memory.bank import Bank
+from saccade.memory.bank import VOTERS, Bank
 
+CACHED_SQUARES = 2**16
+"""This many distances are measured at once: they stay in the processor's cache."""
 SHIFT_UNIT = 5.0
 """A landmark's readout gives its microsaccade in units of this many ticks, or pixels."""
 
@@ -40,30 +43,58 @@ class Votes:
 
 
 def vote(bank: Bank, glimpses: Floats) -> Votes:
-    return blend(glimpses, *bank.nearest(glimpses), bank.raw_readouts)
+    return blend(glimpses, *nearest(bank.keys, bank.keys_of(glimpses)), bank.raw_readouts)
+
+
+def nearest(keys: Floats, queries: Floats) -> tuple[Floats, Ints]:
+    """Squared distances to the keys that vote on each query, and their rows, nearest first.
+
+    FAISS measures the distances. For a bank's few keys, its own ranking costs ten times as much.
+    """
+    squares = np.empty((len(queries), min(VOTERS, len(keys))), np.float32)
+    rows, stride = np.empty(squares.shape, np.int64), max(CACHED_SQUARES // len(keys), 64)
+    for start in range(0, len(queries), stride):
+        part = slice(start, start + stride)
+        _rank(faiss.pairwise_distances(keys, queries[part]), squares[part], rows[part])
+    return squares, rows
 
 
 def blend(glimpses: Floats, squares: Floats, voters: Ints, readouts: Floats) -> Votes:
     """Weights fall off as exp(-distance²), and sum to 1."""
-    weights = np.exp(squares[:, :1] - squares)
-    outcome = np.zeros((len(glimpses), readouts.shape[1]), np.float32)
-    opinions = np.empty((*voters.shape, readouts.shape[1]), np.float32)
-    _blend(glimpses, voters, readouts, weights, opinions, outcome)
+    outcome, weights, opinions = _blend(glimpses, squares, voters, readouts)
     return Votes(outcome, voters, weights, opinions, squares)
 
 
 @compiled
+def _rank(by_key: Floats, squares: Floats, rows: Ints) -> None:
+    """A key's row rides in the lowest bits of its distance, so that ranking needs no branch."""
+    count = by_key.shape[1]
+    mask = np.int32(2 ** int(np.ceil(np.log2(len(by_key)))) - 1)
+    best, rival = np.full((VOTERS, count), 2**31 - 1, np.int32), np.empty(count, np.int32)
+    for key in range(len(by_key)):
+        bits = by_key[key].view(np.int32)
+        for i in range(count):
+            rival[i] = (max(bits[i], np.int32(0)) & ~mask) | np.int32(key)
+        for holder in best:
+            for i in range(count):
+                holder[i], rival[i] = min(holder[i], rival[i]), max(holder[i], rival[i])
+    for i in range(count):
+        for k in range(rows.shape[1]):
+            rows[i, k] = best[k, i] & mask
+            squares[i, k] = by_key[np.uint64(rows[i, k]), i]
+
+
+@compiled
 def _blend(
-    glimpses: Floats,
-    voters: Ints,
-    readouts: Floats,
-    weights: Floats,
-    opinions: Floats,
-    outcome: Floats,
-) -> None:
+    glimpses: Floats, squares: Floats, voters: Ints, readouts: Floats
+) -> tuple[Floats, Floats, Floats]:
+    outcome = np.zeros((len(glimpses), readouts.shape[1]), np.float32)
+    weights = np.empty(voters.shape, np.float32)
+    opinions = np.empty((*voters.shape, readouts.shape[1]), np.float32)
     for i in range(len(glimpses)):
-        total = np.float32(0)
-        for k in range(voters.shape[1]):
+        total = weights[i, 0] = np.float32(1)
+        for k in range(1, voters.shape[1]):
+            weights[i, k] = np.exp(squares[i, 0] - squares[i, k])
             total += weights[i, k]
         for k in range(voters.shape[1]):
             weights[i, k] /= total
@@ -74,3 +105,4 @@ def _blend(
                     opinion += readouts[voter, output, value] * glimpses[i, value]
                 opinions[i, k, output] = opinion
                 outcome[i, output] += weights[i, k] * opinion
+    return outcome, weights, opinions

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from saccade.agent.arrays import Doubles, Ints, sigmoid
 from saccade.agent.walk import Walked, amplitudes
 from saccade.explain.intervals import intervals_ms
 from saccade.ingest.scene import Lead
+from saccade.memory.plan import Plan
 
 _TEXT, _WHOLE, _REAL = pa.large_string(), pa.int64(), pa.float64()
 _WHERE = {"record": _TEXT, "lead": _TEXT, "beat": _WHOLE}
@@ -99,9 +101,7 @@ def waves_table(walked: Walked, source: Source) -> pa.Table:
         "beat": pa.array(beat, mask=alone),
         "landmark": _texts([step.family.name for step in plan.steps], steps),
         "amplitude_mv": np.where(calibrated, amplitudes(walked, rows, ticks), np.nan).round(4),
-        "indicator": _texts(
-            [v.id for step in plan.steps for v in step.bank.voters], firsts[steps] + voters
-        ),
+        "indicator": _voter_ids(plan).take(firsts[steps] + voters),
         "confidence": confidence,
     }
     return _table(WAVES, columns)
@@ -110,6 +110,11 @@ def waves_table(walked: Walked, source: Source) -> pa.Table:
 def unreadable_table(stretches: Sequence[Mapping[str, Any]], source: Source) -> pa.Table:
     where = {"record": source.record, "lead": "+".join(lead.name for lead in source.leads)}
     return pa.Table.from_pylist([where | dict(stretch) for stretch in stretches], UNREADABLE)
+
+
+@lru_cache(maxsize=4)
+def _voter_ids(plan: Plan) -> pa.Array:
+    return pa.array([voter.id for step in plan.steps for voter in step.bank.voters], _TEXT)
 
 
 def _confidence(log_odds: NDArray[Any]) -> Doubles:

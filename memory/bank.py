@@ -1,12 +1,10 @@
-"""The prototypes that decide for one indicator, as arrays and a FAISS index."""
+"""The prototypes that decide for one indicator, as arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import faiss
 import numpy as np
-from numpy.typing import NDArray
 
 from saccade.memory.graph import Floats, Indicator
 
@@ -63,15 +61,5 @@ class Bank:
     def _raw_projection(self) -> Floats:
         return self.lens.fold(self.lens.projection.T.copy()).T.copy()
 
-    @cached_property
-    def _index(self) -> faiss.IndexFlatL2:
-        index = faiss.IndexFlatL2(self.keys.shape[1])
-        index.add(self.keys)
-        return index
-
-    def nearest(self, glimpses: Floats) -> tuple[Floats, NDArray[np.int64]]:
-        """Squared distances to the voting prototypes, and their rows, nearest first."""
-        squares, rows = self._index.search(
-            glimpses @ self._raw_projection, min(VOTERS, len(self.keys))
-        )
-        return squares, rows
+    def keys_of(self, glimpses: Floats) -> Floats:
+        return glimpses @ self._raw_projection
