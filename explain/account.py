@@ -36,6 +36,7 @@ def account_of(
         "summary": summarise(recording, beats),
         "unreadable": recording.details["unreadable"],
         "shapes": sorted(shapes, key=lambda each: (-each["beats"], each["first_seconds"])),
+        "discovered": [s.family.name for s in plan.steps if s.family.source == recording.id],
         "surprise_bits": round(float(beats["surprise_bits"].sum(dtype=np.float64)), 1),
         "surprises": [dict(each.story) for each in sorted(surprises, key=lambda each: -each.bits)],
     }

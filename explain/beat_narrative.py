@@ -14,7 +14,7 @@ NOTABLE_BITS = 1.0
 def beat_prose(record: str, story: Story) -> Prose:
     root, *others = story["fixations"]
     title = f"{record}: beat {story['beat']} at {story['seconds']:.3f} s, lead {story['lead']}"
-    agreeing = f" over {story['leads_read']} leads" if story["leads_read"] > 1 else ""
+    agreeing = f" from {story['leads_read']} leads" if story["leads_read"] > 1 else ""
     sighted = (
         f"Salience drew the gaze to {story['seconds']:.3f} s, where {root['indicator']} fired: "
         f"found {root['landmark']}, with confidence {percent(root['confidence'])}{agreeing}."

@@ -5,6 +5,7 @@ gazes, voters and weights but not its glimpses, which are taken again with its o
 No other part of the narratives or pictures looks inside a walk.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -14,6 +15,7 @@ import numpy as np
 from saccade.agent import sighting
 from saccade.agent.agreement import SAME_EVENT_TICKS
 from saccade.agent.arrays import Doubles, Floats, Ints
+from saccade.agent.follow import SWAY
 from saccade.agent.retina import retina_of
 from saccade.agent.saccades import glimpse
 from saccade.agent.story import Story, story_of
@@ -26,8 +28,9 @@ from saccade.ingest.scene import Lead
 from saccade.memory.bank import Bank
 from saccade.memory.plan import Plan
 
-OWN, AVERAGED = "evidence", "evidence in the average"
+OWN, AVERAGED, FIRST = "evidence", "evidence in the average", "own evidence"
 """The inputs of a context that are themselves votes on a glimpse, and so open further."""
+CAP = "cap on its evidence"
 BARE_TICKS = 10
 """Half the width given to a wave that has no onset or offset."""
 
@@ -198,7 +201,8 @@ def _searched(beat: Opened, index: int, row: int) -> Part:
         seen = glimpse(step, view.take(rows), gaze, parent)[0]
         looks[name] = _seen(beat, index, name, seen, round(root + gaze[0] - view.root[at]))
     if step.context is None:
-        return Part.of("", "lead", [look.times(1 / len(looks)) for look in looks.values()])
+        swayed = float(np.clip(looks[AVERAGED].log_odds, -SWAY, SWAY))
+        return Part.of("", "lead", [looks[OWN], looks[AVERAGED].reaching(swayed, CAP, "limit")])
     context = done.contexts[index][[row]]
     return _weighed(step.context, context, vote(step.context, context), 0, looks)
 
@@ -219,7 +223,10 @@ def _sighted(beat: Opened, row: int) -> Part:
     if root.context is None or contexts is None:
         return Part.of("", "lead", [look])
     context = contexts[[best]]
-    return _weighed(root.context, context, vote(root.context, context), 0, {OWN: look})
+    inputs = dict(zip(root.context.owner.settings["inputs"], context[0], strict=False))
+    # For a candidate that was judged twice, OWN holds the first verdict in place of the vote.
+    looks = {name: look for name in (OWN, FIRST) if inputs[name] == inputs[FIRST]}
+    return _weighed(root.context, context, vote(root.context, context), 0, looks)
 
 
 @lru_cache(maxsize=1)
@@ -264,15 +271,19 @@ def _weighed(
     """Inputs count from their average in teaching."""
     readout, voters = _readout(bank, votes, row, output)
     neutral = np.r_[bank.lens.centre[:-1], 1]
-    parts = []
+    values, parts = glimpses[row].astype(np.float64), []
+    added, fed = readout * (values - neutral), defaultdict(list)
     for column, name in enumerate(bank.owner.settings["inputs"]):
-        weight, value = float(readout[column]), float(glimpses[row, column])
-        added = weight * (value - float(neutral[column]))
-        if look := looks.get(name):
-            look = look.reaching(value, "cap on its evidence", "limit").times(weight)
-            parts.append(look.reaching(added, "less an average glimpse", "prior"))
+        if name in looks:
+            fed[looks[name]].append(column)
         else:
-            parts.append(Part(name, "input", added))
+            parts.append(Part(name, "input", float(added[column])))
+    for look, columns in fed.items():
+        weighed = look.reaching(float(values[columns[0]]), CAP, "limit")
+        weighed = weighed.times(float(readout[columns].sum()))
+        parts.append(
+            weighed.reaching(float(added[columns].sum()), "less an average glimpse", "prior")
+        )
     parts.append(Part("an average case", "prior", float(readout @ neutral)))
     return Part.of("", "lead", parts, voters=voters)
 

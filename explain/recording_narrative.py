@@ -167,6 +167,8 @@ def _taught(account: Account, when: When) -> str:
     return sentence(
         f"{gained} {listed(gains)}.",
         "" if first is None else f"The first new one came at {when(first)}.",
+        f"It led to the discovery of {listed(account['discovered'])}."
+        * bool(account["discovered"]),
     )
 
 

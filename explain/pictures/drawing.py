@@ -171,6 +171,7 @@ class Frame:
 
     def pointable(self, seconds: Point, lead: str = "") -> Spec:
         """An unseen sheet by which a page tells the time that was clicked."""
-        style = {"opacity": 0, "cursor": "crosshair", "clip": True}
+        # Beside a brush, Vega-Lite lets only marks with a tooltip be clicked.
+        style = {"opacity": 0, "cursor": "crosshair", "clip": True, "tooltip": {"expr": "null"}}
         corners = dict(zip(("x", "x2", "y", "y2"), (*self.x, *self.y), strict=True))
         return marks("rect", style, **corners, start=seconds[0], stop=seconds[1], lead=lead)

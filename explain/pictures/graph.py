@@ -10,6 +10,8 @@ from saccade.memory.plan import Plan
 
 LEVEL = 96
 HALF_HEIGHT = 12
+ARCH = 26
+"""The height of a control between two nodes of one level."""
 FILLS = {"taught": "#e3eefb", "discovered": "#e0f3ef", "spawned": "#fcf0da"}
 _COMPOSITES = ("context", "classes", "structure")
 
@@ -33,12 +35,15 @@ def graph_picture(structure: Graph, plan: Plan) -> Picture:
         ]
         return float(np.mean(xs)) if xs else WIDTH / 2
 
-    composites = sorted(
-        (key for key, node in nodes.items() if node.role in _COMPOSITES), key=middle
-    )
-    for column, key in enumerate(composites):
-        places[key] = ((column + 0.5) * WIDTH / len(composites), float(LEVEL))
-        halves[key] = min(0.46 * WIDTH / len(composites), 100)
+    # A composite of composites lies above its parts.
+    waiting, height = [key for key, node in nodes.items() if node.role in _COMPOSITES], 0.0
+    while waiting:
+        above = {link.target for link in parts if link.source in waiting}
+        row = sorted([key for key in waiting if key not in above] or waiting, key=middle)
+        waiting, height = [key for key in waiting if key not in row], height + LEVEL
+        for column, key in enumerate(row):
+            places[key] = ((column + 0.5) * WIDTH / len(row), height)
+            halves[key] = min(0.46 * WIDTH / len(row), 100)
 
     def edge(source: str, target: str) -> tuple[drawing.Point, drawing.Point]:
         (x, y), (x2, y2) = places[source], places[target]
@@ -51,7 +56,7 @@ def graph_picture(structure: Graph, plan: Plan) -> Picture:
     ends = np.reshape([edge(each.source, each.target) for each in controls], (-1, 2, 2))
     level = ends[:, 0, 1] == ends[:, 1, 1]
     captions = 0.35 * ends[:, 0] + 0.65 * ends[:, 1]
-    captions[level] = ends[level].mean(axis=1) + np.array([0, 48])
+    captions[level] = ends[level].mean(axis=1) + np.array([0, ARCH + 16])
     texts = [_caption(each) for each in controls]
     joins = [
         edge(link.source, link.target)
@@ -64,7 +69,11 @@ def graph_picture(structure: Graph, plan: Plan) -> Picture:
     layers = [
         drawing.lines([tuple(np.transpose(join)) for join in joins], FAINT, 1.2, strokeDash=[4, 3]),
         *frame.arrows(ends[~level].tolist(), GAZE, 0),
-        *frame.arrows(ends[level].tolist(), GAZE, 5),
+        *(
+            layer
+            for end in ends[level]
+            for layer in frame.arrows([end.tolist()], GAZE, ARCH / np.ptp(end[:, 0]) ** 0.5)
+        ),
         *(
             words(
                 captions[:, 0],
@@ -85,7 +94,7 @@ def graph_picture(structure: Graph, plan: Plan) -> Picture:
             fill=[FILLS[nodes[key].origin] for key in places],
             tooltip=[f"{nodes[key].name}: {nodes[key].origin}" for key in places],
         ),
-        words(x, y, [nodes[key].name for key in places], limit=2 * half.max() - 8),
+        words(x, y, [nodes[key].name for key in places], limit=2 * float(half.max()) - 8),
     ]
     note = (
         "Arrows: controls, with offset, spread and how often they held. Dashes: parts of a "

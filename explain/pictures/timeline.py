@@ -50,7 +50,7 @@ def timeline(
     frame = Frame(shown, (0, 1.15 * peaks.max() or 1), WIDTH, 130, None, "surprise (bits)")
     stems = lines((((at, at), (0, peak)) for at, peak in zip(x, peaks, strict=True)), MUTED, 1)
     stems["mark"] |= _CLIPPED
-    sheet = frame.pointable((shown[0] * unit, shown[1] * unit))
+    times = shown[0] * unit, shown[1] * unit
     zoom = {"domain": {"param": "zoom", "encoding": "x"}} if zooms else {}
 
     pinned = np.searchsorted(seconds, [at - 1e-3 for at, _ in pins]).clip(max=len(beats) - 1)
@@ -63,17 +63,20 @@ def timeline(
     )
     rates, rate_layers = _rates(beats, firsts, x, pooled)
     lanes, lane_layers = _lanes(account, beats, firsts, unit)
+    rate = replace(frame, y=rates, height=110, y_title="beats a minute")
+    episodes = Frame(frame.x, (0.4 - lanes, 0.6), WIDTH, LANE * lanes + 4, name)
+    # A zoomable panel is as wide as what it holds, so each needs the sheet to stay in line.
     panels = [
-        frame.panel([stems, sheet, dots], x=zoom, y={"type": "sqrt"}),
-        replace(frame, y=rates, height=110, y_title="beats a minute").panel(rate_layers, x=zoom),
-        Frame(frame.x, (0.4 - lanes, 0.6), WIDTH, LANE * lanes + 4, name).panel(
-            lane_layers, x=zoom
-        ),
+        frame.panel([stems, frame.pointable(times), dots], x=zoom, y={"type": "sqrt"}),
+        rate.panel([*rate_layers, rate.pointable(times)], x=zoom),
+        episodes.panel([*lane_layers, episodes.pointable(times)], x=zoom),
     ]
     if zooms:
         panels.append(_overview(frame, x, peaks))
     title = f"Surprise, rate and episodes of {account['record']}"
-    return Picture.of(drawing.stacked(panels, 12), title)
+    return Picture.of(
+        drawing.stacked(panels, 12) | ({} if zooms else drawing.heading(title)), title
+    )
 
 
 def _overview(frame: Frame, x: Doubles, peaks: Doubles) -> Spec:
