@@ -1,15 +1,19 @@
 """Rotating exports, kept beside the store."""
 
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 from saccade.errors import InputError
 from saccade.memory import portable, tables
-from saccade.memory.files import PARTIAL, private_folder
+from saccade.memory.files import PARTIAL, file_errors, private_folder
 from saccade.memory.store import Transaction
 
 KEPT = 5
 """Enough to step back past damage that was noticed late, at a bounded cost in space."""
+
+EVERY_S = 24 * 3600
+"""Between backups that nobody asked for. Each reads the whole memory."""
 
 _FOLDER = "backups"
 
@@ -19,7 +23,14 @@ def listed(home: Path) -> list[Path]:
     return sorted((home / _FOLDER).glob("[0-9]*-*.saccade"))
 
 
-def take(tx: Transaction, home: Path, keep: int = KEPT) -> Path:
+def due(home: Path) -> bool:
+    """Whether a day has passed since the last backup, or since this was first asked."""
+    with file_errors(f"back up the memory {home}"):
+        folder = private_folder(home / _FOLDER)
+        return abs(time.time() - folder.stat().st_mtime) >= EVERY_S
+
+
+def take(tx: Transaction, home: Path, keep: int | None) -> Path:
     folder = private_folder(private_folder(home) / _FOLDER)
     earlier = listed(home)
     # Numbered, so that a clock that was set back cannot make the newest look oldest.
@@ -27,7 +38,7 @@ def take(tx: Transaction, home: Path, keep: int = KEPT) -> Path:
     path = folder / f"{number:06}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.saccade"
     version = tables.head(tx)["version"]
     portable.write(path, tables.contents(tx, version), version)
-    delete(home, [*earlier, path][:-keep])
+    delete(home, [*earlier, path][:-keep] if keep else [])
     return path
 
 

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-import numpy as np
-
 from saccade.errors import InputError
-from saccade.memory import controls, lifecycle, reading, rows, tables
+from saccade.memory import controls, firings, lifecycle, reading, recordings, rows, tables
 from saccade.memory.controls import Controls
-from saccade.memory.graph import Control, Firing, Floats, Lesson, Link, Recording, Trials
+from saccade.memory.graph import Control, Firing, Lesson, Link, Trials
 from saccade.memory.shapes import Shape, ShapeIndex
 from saccade.memory.store import Transaction
 from saccade.migrations.schema import Row
@@ -40,10 +38,13 @@ def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
     stored, nodes, aliases = stored | survivors, nodes | survivors, aliases | merged
     final = {key: _resolved(key, aliases) for key in nodes}
 
-    firings = _pooled_firings(lesson.firings, final)
-    nodes = _aged(nodes, stored, merged, firings, clock)
+    fired = firings.pooled(lesson.firings, final)
+    nodes = _aged(nodes, stored, merged, fired, clock)
     nodes = _revised(nodes, lesson.revisions, final, clock)
-    _write_nodes(tx, nodes, stored)
+    tables.insert(tx, "Indicator", [row for key, row in nodes.items() if key not in stored])
+    inserted = nodes | stored
+    nodes = _absorbed(tx, nodes, stored, final, clock)
+    _update_nodes(tx, nodes, inserted)
     merges = [Link("MERGED_INTO", alias, survivor) for alias, survivor in merged.items()]
     links = _write_links(tx, [*lesson.graph.links, *merges], final, stored)
 
@@ -61,9 +62,10 @@ def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
 
     retired: list[str] = []
     if recording:
-        _write_recording(tx, recording, clock, firings, [edge.trials for edge in offered.values()])
-        _write_surprises(tx, lesson, recording.id, final)
-        retired = _retire(tx, clock)
+        trials = [edge.trials for edge in offered.values()]
+        recordings.insert(tx, recording, clock, fired.values(), trials)
+        recordings.insert_surprises(tx, lesson.surprises, recording.id, final)
+        retired = lifecycle.retire(tx, clock)
     elif not (touched or links or offered):
         return None
 
@@ -131,45 +133,21 @@ def _resolved(key: str, aliases: Mapping[str, str]) -> str:
     raise InputError(f"the lesson would merge {key} into itself")
 
 
-def average(firings: Iterable[Firing]) -> Floats:
-    """The mean glimpse over all sightings; empty if no firing kept one."""
-    seen = [firing for firing in firings if firing.vector.size and firing.count]
-    if not seen:
-        return np.zeros(0, np.float32)
-    vectors = np.array([firing.vector for firing in seen], np.float64)
-    return np.asarray(np.average(vectors, 0, [firing.count for firing in seen]), np.float32)
-
-
-def _pooled_firings(firings: Sequence[Firing], final: Mapping[str, str]) -> dict[str, Firing]:
-    groups: dict[str, list[Firing]] = defaultdict(list)
-    for firing in firings:
-        if firing.count:
-            groups[final[firing.indicator]].append(firing)
-    return {
-        key: Firing(
-            key,
-            int(sum(firing.count for firing in group)),
-            average(group) if len(group) > 1 else group[0].vector,
-        )
-        for key, group in groups.items()
-    }
-
-
 def _aged(
     nodes: Nodes,
     stored: Nodes,
     merged: Mapping[str, str],
-    firings: Mapping[str, Firing],
+    fired: Mapping[str, Firing],
     clock: int,
 ) -> Nodes:
     aged = {}
     for key, row in nodes.items():
         if key in merged:
             row = row | {"state": "merged"}
-        if key in firings:
-            row = row | {"count": row["count"] + firings[key].count}
+        if key in fired:
+            row = row | {"count": row["count"] + fired[key].count}
         appeared = key not in stored and row["state"] in rows.LIVE
-        if row["role"] == "shape" and (appeared or key in firings):
+        if row["role"] == "shape" and (appeared or key in fired):
             row = lifecycle.sighted(row, clock)
         aged[key] = row
     return aged
@@ -191,8 +169,21 @@ def _revised(
     return nodes
 
 
-def _write_nodes(tx: Transaction, nodes: Nodes, stored: Nodes) -> None:
-    tables.insert(tx, "Indicator", [row for key, row in nodes.items() if key not in stored])
+def _absorbed(
+    tx: Transaction, nodes: Nodes, stored: Nodes, final: Mapping[str, str], clock: int
+) -> Nodes:
+    """A stored node that becomes an alias leaves its sightings to the survivor."""
+    nodes = dict(nodes)
+    for key in sorted(stored):
+        if nodes[key]["state"] == "merged" != stored[key]["state"]:
+            moved, heir = firings.hand_over(tx, key, final[key]), nodes[final[key]]
+            nodes[key] = nodes[key] | {"count": nodes[key]["count"] - moved}
+            heir = heir | {"count": heir["count"] + moved}
+            nodes[final[key]] = lifecycle.sighted(heir, clock) if heir["role"] == "shape" else heir
+    return nodes
+
+
+def _update_nodes(tx: Transaction, nodes: Nodes, stored: Nodes) -> None:
     # A column at a time, so that a firing does not rewrite the strings that it left alone.
     for column in ("count", "retires_at", "state", "name", "label"):
         changed = [nodes[key] for key, row in stored.items() if nodes[key][column] != row[column]]
@@ -239,62 +230,6 @@ def _first_teaching(tx: Transaction, edges: Sequence[Control]) -> bool:
         return False
     tables.insert(tx, "SaccadeTeaching", [{"id": key}])
     return True
-
-
-def _write_recording(
-    tx: Transaction,
-    recording: Recording,
-    ordinal: int,
-    firings: Mapping[str, Firing],
-    trials: Sequence[Trials],
-) -> None:
-    key = recording.id
-    tables.insert(tx, "Recording", [rows.recording_row(recording, ordinal)])
-    ledger = {"id": key, "trials": rows.packed_trials(trials), "beats": bytes(recording.beats)}
-    tables.insert(tx, "SaccadeLedger", [ledger])
-    edges = [
-        {"source": source, "target": key, "count": one.count, "vector": rows.packed(one.vector)}
-        for source, one in firings.items()
-    ]
-    tables.insert(tx, "FIRED_IN", edges)
-    counter = [{"id": "learned", "total": ordinal}]
-    if ordinal == 1:
-        tables.insert(tx, "SaccadeCounter", counter)
-    else:
-        tables.update(tx, "SaccadeCounter", counter, ["total"])
-
-
-def _write_surprises(
-    tx: Transaction, lesson: Lesson, recording_id: str, final: Mapping[str, str]
-) -> None:
-    found = lesson.surprises
-    nodes = [
-        {
-            "id": one.id,
-            "bits": float(one.bits),
-            "seconds": float(one.seconds),
-            "lead": one.lead,
-            "story": rows.text(one.story),
-        }
-        for one in found
-    ]
-    tables.insert(tx, "Surprise", nodes)
-    for name, pairs in {
-        "SEEN_IN": [(one.id, recording_id) for one in found],
-        "EXPECTED": [(one.id, final[one.expected]) for one in found if one.expected],
-        "SPAWNED": [(one.id, one.spawned) for one in found if one.spawned],
-    }.items():
-        tables.insert(tx, name, [{"source": source, "target": target} for source, target in pairs])
-
-
-def _retire(tx: Transaction, clock: int) -> list[str]:
-    due = tx.run(
-        "MATCH (i:Indicator) WHERE i.retires_at > 0 AND i.retires_at <= $clock RETURN i.id AS id",
-        clock=clock,
-    )
-    retired = [row | {"state": "retired", "retires_at": 0} for row in due]
-    tables.update(tx, "Indicator", retired, ["state", "retires_at"])
-    return [row["id"] for row in due]
 
 
 def _shapes(nodes: Nodes, ids: Iterable[str], edges: Controls) -> dict[str, Shape | None]:

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from saccade import migrations
 from saccade.errors import QueryError
 
-TIMEOUT_S = 30.0
+TIMEOUT_S = 60.0
 """Far more than any documented query needs, yet a runaway one ends while the user still waits."""
 
 MAX_NESTING = 40
@@ -67,9 +68,21 @@ def reading_statement(cypher: str, parameters: Mapping[str, Any]) -> tuple[str, 
         raise QueryError(f"the query needs a value for ${min(missing)}")
     values = {name: _parameter(name, parameters[name]) for name in used}
     # LadybugDB gives an integer parameter the narrowest type that fits, so 100 + 100 overflows.
-    whole = {f"${name}": f" {value} " for name, value in values.items() if type(value) is int}
-    statement = "".join(whole.get(text, text) for _, text in tokens).strip()
-    return statement, {name: value for name, value in values.items() if f"${name}" not in whole}
+    whole = {f"${name}": value for name, value in values.items() if type(value) is int}
+    statement, before = "", ["", ""]
+    for kind, text in tokens:
+        if text in whole:
+            statement += f" '{whole[text]}' " if _expects_text(*before) else f" {whole[text]} "
+        else:
+            statement += text
+        before = before if kind == "skip" else [before[1], text]
+    return statement.strip(), {k: value for k, value in values.items() if f"${k}" not in whole}
+
+
+def _expects_text(name: str, operator: str) -> bool:
+    """Recordings have names such as 119, which `--param` would take for numbers."""
+    columns = (table.columns for table in migrations.tables().values())
+    return operator in (":", "=") and any(each.get(name) is str for each in columns)
 
 
 def _tokens(cypher: str) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,5 @@
 """A memory in a folder: its lock, its LadybugDB file and its recovery after a crash."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -12,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from saccade import migrations
 from saccade.errors import StoreError
-from saccade.memory import checking, tables, value_file
+from saccade.memory import checking, seal, tables, value_file
 from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
-from saccade.memory.store import T, Transaction, Unreadable
+from saccade.memory.store import Busy, Closed, T, Transaction, Unreadable
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -32,11 +31,14 @@ SPARE_BYTES = 32 << 20
 TOLERATED_WASTE_BYTES = 64 << 20
 """Unused space in the database file that is not worth a rewrite, however small the memory."""
 
+PATIENCE_S = 10.0
+"""How long to wait for another process, or a query that is being read, to let go."""
+
+_LITTER = {".DS_Store", "lost+found"}
 _LOCK = "saccade.lock"
 _DAMAGED = "damaged-"
 _STAGED = "staged.lbug"
 _VERSION = "version"
-_SEAL = "seal.json"
 
 
 def _database(path: Path | None, room_bytes: int = 0, tolerant: bool = False) -> "Database":
@@ -45,19 +47,14 @@ def _database(path: Path | None, room_bytes: int = 0, tolerant: bool = False) ->
     return Database(path, room_bytes, tolerant)
 
 
-def in_memory(fill: Callable[[Transaction], None]) -> "Database":
-    database = _database(None)
-    database.fill(fill)
-    return database
-
-
 class EmbeddedStore:
+    owns_files = True
+
     def __init__(self, folder: Path) -> None:
         self.name = str(folder)
         self.home = folder
         self._database: Database | None = None
         self._lock: BaseFileLock | None = None
-        self._written = False
         self._opening = RLock()
         self._writing = RLock()
 
@@ -67,7 +64,7 @@ class EmbeddedStore:
                 return True
             if not self.home.exists():
                 return False
-            names = {entry.name for entry in self.home.iterdir()}
+            names = {entry.name for entry in self.home.iterdir()} - _LITTER
         if "backups" in names and _VERSION in names:
             raise StoreError(f"{self.home / GRAPH} is missing: import a backup into a new folder")
         if names and _LOCK not in names:
@@ -86,9 +83,10 @@ class EmbeddedStore:
             migrations.refuse_newer(int((self.home / _VERSION).read_text()), self.name)
         lock = FileLock(private_folder(self.home) / _LOCK, mode=0o600, thread_local=False)
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=PATIENCE_S)
         except Timeout:
-            raise StoreError(f"the memory {self.name} is in use by another process") from None
+            cause = "is in use by another process: wait, or share it through `saccade serve`"
+            raise Busy(f"the memory {self.name} {cause}") from None
         self._lock = lock
         self._clear_staged()
 
@@ -144,17 +142,20 @@ class EmbeddedStore:
     def _unreadable(self, cause: object) -> Unreadable:
         return Unreadable(f"cannot open {self.home / GRAPH}: {cause}")
 
-    def _shut(self) -> None:
+    def _shut(self, patience_s: float = 0) -> None:
         database, self._database = self._database, None
         if database:
             if not database.failed and (self.home / LOG).exists():
                 # Done here because an error inside LadybugDB's own close ends the process.
                 with suppress(StoreError):
                     database.checkpoint()
-            database.close()
+            database.close(patience_s)
 
     def read(self, work: Callable[[Transaction], T]) -> T:
-        return self._open().read(work)
+        while True:
+            # Another thread may swap the database between its opening and its use.
+            with suppress(Closed):
+                return self._open().read(work)
 
     def read_steadily(self, work: Callable[[Transaction], T]) -> T:
         with self._writing:
@@ -167,15 +168,12 @@ class EmbeddedStore:
                     self._shut()
                 database = self._open()
                 self._prepare_to_write()
-            self._written = True
             return database.write(work)
 
     def _prepare_to_write(self) -> None:
         if shutil.disk_usage(self.home).free < SPARE_BYTES:
             raise StoreError(f"cannot write to the memory {self.name}: its disk is full")
-        if (self.home / _SEAL).exists():
-            (self.home / _SEAL).unlink()
-            sync_folder(self.home)
+        seal.remove(self.home / GRAPH)
 
     def replace(self, fill: Callable[[Transaction], None], over: str | None) -> None:
         with self._writing, file_errors(f"write to the memory {self.name}"):
@@ -223,7 +221,7 @@ class EmbeddedStore:
                 shutil.copyfile(path, aside / path.name)
 
     def _swap(self) -> None:
-        self._shut()
+        self._shut(PATIENCE_S)
         with replacing(self.home / _VERSION) as file:
             file.write(b"%d\n" % migrations.latest())
         # A log left beside the new file would be replayed into it.
@@ -235,7 +233,7 @@ class EmbeddedStore:
     def wasteful(self) -> bool:
         """Whether most of the files is space that checkpoints left unused."""
         with self._writing, file_errors(f"open the memory {self.name}"):
-            if not self._written or self._size() < TOLERATED_WASTE_BYTES:
+            if self._size() < TOLERATED_WASTE_BYTES:
                 return False
             database = self._open()
             total = self._size() + (self.home / database.values.name).stat().st_size
@@ -250,18 +248,15 @@ class EmbeddedStore:
     def stream(
         self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
     ) -> Generator[Sequence[Any], None, None]:
-        return self._open().stream(cypher, parameters, timeout_s)
-
-    def _fingerprint(self) -> list[int]:
-        graph = (self.home / GRAPH).stat()
-        return [migrations.latest(), graph.st_size, graph.st_mtime_ns]
+        names = None
+        while names is None:
+            with suppress(Closed):
+                names = next(rows := self._open().stream(cypher, parameters, timeout_s))
+        yield names
+        yield from rows
 
     def sealed_commit(self) -> str | None:
-        with suppress(OSError, ValueError, TypeError):
-            commit, fingerprint = json.loads((self.home / _SEAL).read_bytes())
-            if fingerprint == self._fingerprint() and not (self.home / LOG).exists():
-                return str(commit)
-        return None
+        return None if (self.home / LOG).exists() else seal.commit(self.home / GRAPH)
 
     def close(self) -> None:
         with self._writing, self._opening:
@@ -269,7 +264,6 @@ class EmbeddedStore:
                 if self._database:
                     self._shut_and_seal(self._database)
             finally:
-                self._written = False
                 if self._lock:
                     self._lock.release()
                     self._lock = None
@@ -281,5 +275,4 @@ class EmbeddedStore:
         self._shut()
         settled = head and head["version"] == migrations.latest() and not head["forgetting"]
         if head and settled and not database.failed and not self.sealed_commit():
-            with suppress(OSError), replacing(self.home / _SEAL) as file:
-                file.write(json.dumps([head["commit_id"], self._fingerprint()]).encode())
+            seal.write(self.home / GRAPH, head["commit_id"])

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from saccade.memory import controls, lifecycle, reading, rows, tables
-from saccade.memory.committing import average
-from saccade.memory.graph import ESTABLISHED_AFTER, Firing
+from saccade.memory.firings import average
+from saccade.memory.graph import ESTABLISHED_AFTER, Control, Firing, Trials
 from saccade.memory.store import Transaction
 from saccade.migrations.schema import Row
 
@@ -22,7 +22,8 @@ def forget(tx: Transaction, name_or_id: str) -> dict[str, Any]:
     born = tx.run("MATCH (i:Indicator) WHERE i.source = $id RETURN i.id AS id", id=key)
     nodes = tables.nodes(tx, "Indicator", [*fired, *(row["id"] for row in born)])
     surprises = reading.surprise_ids(tx, key)
-    emptied = _subtract_trials(tx, key)
+    emptied, lessened = _subtract_trials(tx, key)
+    fitted = _first_tried(tx, recording["ordinal"], lessened)
     tables.delete(tx, "Surprise", surprises)
     tables.delete(tx, "SaccadeLedger", [key])
     tables.delete(tx, "Recording", [key])
@@ -57,12 +58,37 @@ def forget(tx: Transaction, name_or_id: str) -> dict[str, Any]:
             "controls": emptied + cut,
         },
         "rederived": [row["id"] for row in kept if row["id"] in shapes and row["averaged"]],
-        "remaining": sorted(own - gone - shapes),
+        "remaining": [
+            *sorted(own - gone - shapes),
+            *sorted(f"{a} -> {b}" for a, b in fitted if not {a, b} & (own | gone)),
+        ],
     }
 
 
-def _subtract_trials(tx: Transaction, key: str) -> int:
-    added = rows.unpacked_trials(tables.nodes(tx, "SaccadeLedger", [key])[key]["trials"])
+def beyond_reach(embedded: bool) -> list[str]:
+    """Where something of a forgotten recording may still be."""
+    everywhere = ["its own file", "exports", "prototypes that `teach` made from it"]
+    server = ["the server's transaction logs and backups", "other clients' backups and caches"]
+    return everywhere if embedded else everywhere + server
+
+
+def _trials(tx: Transaction, key: str) -> list[Trials]:
+    return rows.unpacked_trials(tables.nodes(tx, "SaccadeLedger", [key])[key]["trials"])
+
+
+def _first_tried(tx: Transaction, ordinal: int, edges: list[Control]) -> set[tuple[str, str]]:
+    """The discovered controls that no earlier recording tried: this one set their routes."""
+    left = {(edge.source, edge.target) for edge in edges if edge.origin == "discovered"}
+    for row in tx.run("MATCH (r:Recording) WHERE r.ordinal < $n RETURN r.id AS id", n=ordinal):
+        if not left:
+            break
+        left -= {(one.source, one.target) for one in _trials(tx, row["id"])}
+    return left
+
+
+def _subtract_trials(tx: Transaction, key: str) -> tuple[int, list[Control]]:
+    """How many of the recording's controls were left with no trial, and the others."""
+    added = _trials(tx, key)
     stored = controls.leaving(tx, {trials.source for trials in added})
     left = dict(stored)
     for trials in added:
@@ -71,7 +97,7 @@ def _subtract_trials(tx: Transaction, key: str) -> int:
             if edge.trials.tried or edge.origin == "taught":
                 left[edge.source, edge.target] = edge
     controls.rewrite(tx, stored, left)
-    return len(stored) - len(left)
+    return len(stored) - len(left), [edge for ends, edge in left.items() if edge != stored[ends]]
 
 
 def _sightings(tx: Transaction, ids: Iterable[str]) -> dict[str, Sightings]:
@@ -79,8 +105,7 @@ def _sightings(tx: Transaction, ids: Iterable[str]) -> dict[str, Sightings]:
     recordings = tables.nodes(tx, "Recording", (edge["target"] for edge in edges))
     found: dict[str, Sightings] = defaultdict(list)
     for edge in sorted(edges, key=lambda edge: recordings[edge["target"]]["ordinal"]):
-        firing = Firing(edge["source"], edge["count"], rows.unpacked(edge["vector"]))
-        found[edge["source"]].append((recordings[edge["target"]], firing))
+        found[edge["source"]].append((recordings[edge["target"]], rows.firing(edge)))
     return found
 
 

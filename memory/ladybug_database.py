@@ -1,8 +1,7 @@
-"""One open LadybugDB database: connections, DDL, transactions and error mapping."""
+"""One open LadybugDB database: its connections and transactions."""
 
 import ctypes
-import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from io import FileIO
 from math import ceil
@@ -11,14 +10,12 @@ from threading import Condition
 from typing import Any
 
 import ladybug
-import pyarrow as pa
 
 from saccade import migrations
 from saccade.errors import QueryError, StoreError
-from saccade.memory.portable import arrow_schema
-from saccade.memory.store import PARAMETER, T, Transaction, first_line, unwound
+from saccade.memory.ladybug_statements import EngineError, Statements, definition, fetched, plain
+from saccade.memory.store import Closed, T, Transaction, first_line
 from saccade.memory.value_file import ValueFile
-from saccade.migrations.schema import Row, Table
 
 BUFFER_POOL_BYTES = 2 << 30
 """A ceiling, not an allocation. The default is most of the machine's memory."""
@@ -26,115 +23,13 @@ BUFFER_POOL_BYTES = 2 << 30
 MIN_ADDRESS_SPACE_BYTES = 4 << 30
 """The least that is reserved for the file. The default of 8 TB fails under `ulimit -v`."""
 
-COPY_BYTES = 64 << 20
-"""Bulk rows sent at a time. Each COPY ends in a checkpoint, so few large ones are best."""
-
-_POSITION = "UINT64"
-"""The type, used for nothing else, of a column that holds positions in the value file."""
-
 _PAGE_BYTES = 4096
-_LONG_TEXT = ("story",)
-_TYPES = {str: "STRING", int: "INT64", float: "DOUBLE", bool: "BOOLEAN", bytes: _POSITION}
 _COMMITTED = "Transaction committed successfully"
 _HARMLESS = (
     "Runtime exception: Found duplicated primary key",
     "Binder exception",
     "Copy exception",
 )
-
-
-class EngineError(StoreError):
-    """LadybugDB refused a statement."""
-
-
-def _type(name: str, kind: type) -> str:
-    return _POSITION if name in _LONG_TEXT else _TYPES[kind]
-
-
-def _filed(table: Table) -> list[str]:
-    """The properties that are kept in the value file."""
-    return [name for name, kind in table.properties.items() if _type(name, kind) == _POSITION]
-
-
-def _fetched(result: ladybug.QueryResult, rows: list[Any], values: ValueFile) -> list[list[Any]]:
-    for column, kind in enumerate(result.get_column_data_types()):
-        if kind == _POSITION:
-            for row in rows:
-                row[column] = None if row[column] is None else values.read(row[column])
-    return rows
-
-
-class _Transaction:
-    def __init__(self, connection: ladybug.Connection, values: ValueFile) -> None:
-        self._connection = connection
-        self._values = values
-
-    def run(self, cypher: str, **parameters: Any) -> list[Row]:
-        try:
-            result = self._connection.execute(cypher, parameters)
-            assert not isinstance(result, list)
-            with result:
-                names = result.get_column_names()
-                rows = _fetched(result, list(result), self._values)
-                return [dict(zip(names, row, strict=True)) for row in rows]
-        except (RuntimeError, MemoryError) as error:
-            cause = re.sub(r" fileDescriptor: .*", "; is the disk full?", first_line(error))
-            raise EngineError(f"the memory's database failed: {cause}") from error
-
-    def batch(self, cypher: str, rows: Sequence[Row]) -> list[Row]:
-        if not rows:
-            return []
-        # Rows are rebuilt in one key order, or values swap. Integers travel as text, or each would
-        # take the narrowest type that holds it.
-        statement, sent = unwound(cypher), [dict[str, Any]() for _ in rows]
-        for name in dict.fromkeys(PARAMETER.findall(cypher)):
-            column, kind = [row[name] for row in rows], _type(name, type(rows[0][name]))
-            if kind == _POSITION:
-                column = self._values.append(column)
-            if kind in (_POSITION, _TYPES[int]):
-                column = list(map(str, column))
-                statement = re.sub(rf"\brow\.{name}\b", f"CAST(row.{name} AS {kind})", statement)
-            for row, value in zip(sent, column, strict=True):
-                row[name] = value
-        return self.run(statement, rows=sent)
-
-    def each(self, cypher: str, rows: Sequence[Row]) -> list[Row]:
-        # Under UNWIND the planner would scan every relationship of the type.
-        names = set(PARAMETER.findall(cypher))
-        return [found for row in rows for found in self.run(cypher, **{n: row[n] for n in names})]
-
-    def load(self, table: Table, pages: Iterable[list[Row]]) -> None:
-        schema = arrow_schema(table)
-        for name in _filed(table):
-            schema = schema.set(schema.get_field_index(name), pa.field(name, pa.uint64()))
-        waiting: list[pa.RecordBatch] = []
-
-        def flush() -> None:
-            if any(len(batch) for batch in waiting):
-                # A connection holds on to every table that it was ever given.
-                with ladybug.Connection(self._connection.database) as passing:
-                    source = pa.Table.from_batches(waiting)
-                    copy = f"COPY {table.name} FROM $source"
-                    _Transaction(passing, self._values).run(copy, source=source)
-            waiting.clear()
-
-        size = 0
-        for page in pages:
-            columns = {name: [row[name] for row in page] for name in table.columns}
-            columns |= {name: self._values.append(columns[name]) for name in _filed(table)}
-            waiting.append(pa.RecordBatch.from_pydict(columns, schema))
-            size += waiting[-1].nbytes
-            if size >= COPY_BYTES:
-                flush()
-                size = 0
-        flush()
-
-
-def _definition(table: Table) -> str:
-    properties = "".join(f", {name} {_type(name, kind)}" for name, kind in table.properties.items())
-    if table.ends:
-        return f"CREATE REL TABLE {table.name}(FROM {table.ends[0]} TO {table.ends[1]}{properties})"
-    return f"CREATE NODE TABLE {table.name}(id STRING PRIMARY KEY{properties})"
 
 
 class Database:
@@ -147,7 +42,7 @@ class Database:
         """Set after a write error, past which LadybugDB acknowledges commits and loses them."""
         self._idle: list[ladybug.Connection] = []
         self._connections: set[ladybug.Connection] = set()
-        self._busy = 0
+        self._busy = self._streams = 0
         self._closed = False
         self._calm = Condition()
         try:
@@ -184,14 +79,14 @@ class Database:
         connection = ladybug.Connection(self._database)
         self._connections.add(connection)
         # Otherwise every distinct statement keeps a piece of the buffer pool.
-        _Transaction(connection, self.values).run("CALL enable_cached_prepared_statement='NONE'")
+        Statements(connection, self.values).run("CALL enable_cached_prepared_statement='NONE'")
         return connection
 
     @contextmanager
     def _in_use(self) -> Iterator[None]:
         with self._calm:
             if self._closed:
-                raise StoreError("the memory was closed or replaced while it was being read")
+                raise Closed("the memory was closed or replaced while it was being read")
             self._busy += 1
         try:
             yield
@@ -201,20 +96,22 @@ class Database:
                 self._calm.notify_all()
 
     @contextmanager
-    def _borrowed(self) -> Iterator[_Transaction]:
+    def _borrowed(self) -> Iterator[Statements]:
         with self._in_use():
             with self._calm:
                 connection = self._idle.pop() if self._idle else self._connect()
             try:
-                yield _Transaction(connection, self.values)
+                yield Statements(connection, self.values)
             finally:
                 self._idle.append(connection)
 
     def fill(self, fill: Callable[[Transaction], None]) -> None:
         with self._borrowed() as tx, self._watched():
+            tx.run("BEGIN TRANSACTION")
             for table in (migrations.HEAD, *migrations.tables().values()):
-                tx.run(_definition(table))
+                tx.run(definition(table))
             tx.run(f"COMMENT ON TABLE {migrations.HEAD.name} IS '{self.values.name}'")
+            tx.run("COMMIT")
             fill(tx)
             self.values.sync()
             tx.run("CHECKPOINT")
@@ -248,7 +145,7 @@ class Database:
             self.failed |= not str(error.__cause__).startswith(_HARMLESS)
             raise
 
-    def _transact(self, tx: _Transaction, begin: str, work: Callable[[Transaction], T]) -> T:
+    def _transact(self, tx: Statements, begin: str, work: Callable[[Transaction], T]) -> T:
         try:
             tx.run(begin)
             result = work(tx)
@@ -270,8 +167,9 @@ class Database:
         self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
     ) -> Generator[Sequence[Any], None, None]:
         # A connection of its own, since the client keeps every statement that one has prepared.
-        with self._in_use():
+        with self._in_use(), self._calm:
             connection = self._connect()
+            self._streams += 1
         try:
             with self._in_use():
                 connection.execute("BEGIN TRANSACTION READ ONLY")
@@ -284,8 +182,8 @@ class Database:
             yield names
             while True:
                 with self._in_use():
-                    page = _fetched(result, result.get_n(100), self.values)
-                    page = [[_plain(value, self.values) for value in row] for row in page]
+                    page = fetched(result, result.get_n(100), self.values)
+                    page = [[plain(value, self.values) for value in row] for row in page]
                 if not page:
                     return
                 yield from page
@@ -297,9 +195,14 @@ class Database:
             with suppress(StoreError), self._in_use():
                 connection.close()
                 self._connections.remove(connection)
+            with self._calm:
+                self._streams -= 1
+                self._calm.notify_all()
 
-    def close(self) -> None:
+    def close(self, patience_s: float = 0) -> None:
+        """Statements under way always finish, and half-read queries get `patience_s`."""
         with self._calm:
+            self._calm.wait_for(lambda: not self._streams, patience_s)
             self._closed = True
             self._calm.wait_for(lambda: not self._busy)
         self.values.close()
@@ -311,24 +214,3 @@ class Database:
         for connection in self._connections:
             connection.close()
         self._database.close()
-
-
-def _plain(value: Any, values: ValueFile) -> Any:
-    """Nodes and relationships as their properties, and a path as its steps in order."""
-    if isinstance(value, list):
-        return [_plain(item, values) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "_NODES" in value:
-        nodes, edges = _plain(value["_NODES"], values), _plain(value["_RELS"], values)
-        if len(nodes) <= len(edges):
-            return edges
-        return [*(step for pair in zip(nodes, edges, strict=False) for step in pair), nodes[-1]]
-    if "_LABEL" in value:
-        filed = _filed(migrations.tables().get(value["_LABEL"], migrations.HEAD))
-        return {
-            key: values.read(item) if key in filed else item
-            for key, item in value.items()
-            if key[0] != "_" and item is not None
-        }
-    return {key: _plain(item, values) for key, item in value.items()}

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from saccade.memory import tables
 from saccade.memory.graph import ESTABLISHED_AFTER, Indicator
 from saccade.memory.shapes import ShapeIndex
+from saccade.memory.store import Transaction
 from saccade.migrations.schema import Row
 
 MERGE_WITHIN = 0.75
@@ -49,3 +51,14 @@ def sighted(shape: Row, clock: int) -> Row:
     if shape["state"] == "established" or shape["count"] >= ESTABLISHED_AFTER:
         return shape | {"state": "established", "retires_at": 0}
     return shape | {"state": "provisional", "retires_at": clock + RETIRED_AFTER}
+
+
+def retire(tx: Transaction, clock: int) -> list[str]:
+    """Retire the provisional shapes whose time has come, and list them."""
+    due = tx.run(
+        "MATCH (i:Indicator) WHERE i.retires_at > 0 AND i.retires_at <= $clock RETURN i.id AS id",
+        clock=clock,
+    )
+    retired = [row | {"state": "retired", "retires_at": 0} for row in due]
+    tables.update(tx, "Indicator", retired, ["state", "retires_at"])
+    return [row["id"] for row in due]

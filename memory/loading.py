@@ -6,7 +6,7 @@ from saccade import migrations
 from saccade.errors import InputError
 from saccade.memory import checking, tables
 from saccade.memory.store import Transaction
-from saccade.migrations import HEAD
+from saccade.migrations import HEAD, HEAD_ID
 from saccade.migrations.schema import Contents, Row
 
 
@@ -31,9 +31,9 @@ def fill(tx: Transaction, contents: Contents, forgetting: str = "", commit: str 
     head = {"version": migrations.latest(), "commit_id": commit, "forgetting": forgetting}
     if tables.size(tx, HEAD):
         # Updated in place, since other writers are waiting on this very node's lock.
-        tables.update(tx, HEAD.name, [{"id": "memory"} | head], list(head))
+        tables.update(tx, HEAD.name, [{"id": HEAD_ID} | head], list(head))
     else:
-        tx.batch(tables.creation(HEAD), [{"id": "memory"} | head])
+        tx.batch(tables.creation(HEAD), [{"id": HEAD_ID} | head])
 
 
 def fill_checked(tx: Transaction, contents: Contents, forgetting: str = "") -> None:

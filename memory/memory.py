@@ -1,6 +1,5 @@
 """The memory: one interface over the embedded store and Neo4j."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -8,13 +7,10 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
-from platformdirs import user_data_path
-
 from saccade import migrations
 from saccade.errors import InputError, QueryError, StoreError
 from saccade.memory import (
     backups,
-    cache,
     checking,
     committing,
     forgetting,
@@ -23,12 +19,14 @@ from saccade.memory import (
     reading,
     rows,
     tables,
+    upkeep,
 )
+from saccade.memory.addresses import store_at
 from saccade.memory.cypher import TIMEOUT_S, Answer, plain, reading_statement
-from saccade.memory.embedded import EmbeddedStore, in_memory
 from saccade.memory.files import file_errors
 from saccade.memory.graph import Firing, Graph, Indicator, Lesson, Recording, Surprise
 from saccade.memory.snapshot import Snapshot
+from saccade.memory.starter import Starter
 from saccade.memory.store import Store, T, Transaction, Unreadable
 from saccade.memory.validation import require_sound, require_text
 from saccade.memory.working import WorkingCopy
@@ -36,24 +34,8 @@ from saccade.memory.working import WorkingCopy
 if TYPE_CHECKING:
     import networkx as nx
 
-    from saccade.memory.ladybug_database import Database
 
 STARTER = Path(__file__).with_name("starter.saccade")
-_SCHEMES = [f"{name}{tls}" for name in ("neo4j", "bolt") for tls in ("", "+s", "+ssc")]
-
-
-def _store_at(address: str | Path | None) -> Store:
-    data = user_data_path("saccade", appauthor=False)
-    address = address or os.environ.get("SACCADE_MEMORY") or data / "memory"
-    # A Path has folded the two slashes of an address into one.
-    scheme, is_url, rest = str(address).partition(":/")
-    if is_url and scheme.lower() in _SCHEMES:
-        from saccade.memory.neo4j_server import Neo4jStore
-
-        return Neo4jStore(f"{scheme}://{rest.lstrip('/')}", data / "neo4j")
-    if is_url and rest.startswith("/"):
-        raise StoreError("a memory is a folder, or a neo4j:// or bolt:// address")
-    return EmbeddedStore(Path(address).expanduser().absolute())
 
 
 class Memory:
@@ -63,12 +45,10 @@ class Memory:
     """
 
     def __init__(self, address: str | Path | None = None, starter: Path = STARTER) -> None:
-        self._store = _store_at(address)
-        self._starter = starter
-        self._starter_snapshot: Snapshot | None = None
-        self._starter_database: Database | None = None
+        self._store = store_at(address)
+        self._starter = Starter(starter)
         self._working = WorkingCopy(self._store.home)
-        self._ready = False
+        self._ready = self._written = False
         self._lock = RLock()
 
     def __enter__(self) -> Self:
@@ -88,26 +68,34 @@ class Memory:
         """Release the store. Using the memory again reopens it."""
         with self._lock:
             try:
-                if self._ready and self._working.unsaved:
-                    with suppress(StoreError):
-                        self._store.read_steadily(self._working.save)
+                # A failure here costs time or space, and the work before it is committed.
                 with suppress(StoreError):
-                    if self._ready and self._store.wasteful():
-                        self._compact()
+                    if self._written:
+                        self.tidy()
+                        upkeep.back_up_daily(self._store)
+                    elif self._ready and self._working.unsaved:
+                        self._store.read_steadily(self._working.save)
             finally:
-                self._ready = False
+                self._ready = self._written = False
                 self._store.close()
-                if self._starter_database:
-                    self._starter_database.close()
-                    self._starter_database = None
+                self._starter.close()
+
+    def tidy(self) -> bool:
+        """Cache the snapshot, as `close` does. True if the store was also worth compacting."""
+        with self._lock:
+            if not self._opened():
+                return False
+            self._store.read_steadily(self._working.save)
+            return upkeep.compact(self._store)
 
     def create(self, blank: bool = False) -> None:
         """Make the memory from the starter, or empty."""
         with self._lock:
             if self.exists():
                 raise StoreError(f"there is a memory at {self.address} already")
-            contents = rows.graph_contents(Graph()) if blank else portable.read(self._starter)
+            contents = rows.graph_contents(Graph()) if blank else portable.read(self._starter.path)
             self._store.replace(partial(loading.fill, contents=contents), over=None)
+            self._written = self._opened()
 
     def snapshot(self) -> Snapshot:
         with self._lock:
@@ -115,10 +103,7 @@ class Memory:
             if sealed and (cached := self._working.at(sealed)):
                 return cached
             if not self._opened():
-                if not self._starter_snapshot:
-                    graph = rows.graph(portable.read(self._starter))
-                    self._starter_snapshot = Snapshot.of(graph, "starter")
-                return self._starter_snapshot
+                return self._starter.snapshot()
             cached = self._working.at(self._store.read(tables.head)["commit_id"])
             return cached or self._store.read_steadily(self._working.snapshot)
 
@@ -134,7 +119,7 @@ class Memory:
             migrations.refuse_newer(head["version"], self.address)
             # An attempt whose answer was lost may have gone through.
             if head["commit_id"] != commit:
-                change = committing.commit(tx, lesson, self._working.shapes(tx))
+                change = committing.commit(tx, lesson, self._working.shapes(tx, head["commit_id"]))
                 if change:
                     tables.set_head(tx, commit, head["forgetting"])
 
@@ -191,7 +176,7 @@ class Memory:
         if not 0 < timeout_s < 1e9:
             raise QueryError(f"a time limit is a positive number of seconds, not {timeout_s}")
         statement, values = reading_statement(cypher, parameters or {})
-        source = self._store if self._opened() else self._starter_graph()
+        source = self._store if self._opened() else self._starter.database()
         stream = source.stream(statement, values, timeout_s)
         return Answer(next(stream), (plain(row) for row in stream))
 
@@ -228,10 +213,11 @@ class Memory:
                 try:
                     self._opened()
                     # No rotation, which could delete the very backup that is being restored.
-                    over = self._back_up(keep=len(backups.listed(self._store.home)) + 1)[1]
+                    over = upkeep.back_up(self._store, keep=None)[1]
                 except Unreadable:
                     over = ""
             self._store.replace(partial(loading.fill_checked, contents=contents), over)
+            self._written = self._opened()
 
     def backup(self, keep: int = backups.KEPT) -> Path:
         """Export beside the store, and delete all but the newest `keep` backups."""
@@ -240,7 +226,7 @@ class Memory:
         with self._lock:
             if not self._opened():
                 raise StoreError(f"there is no memory at {self.address} to back up")
-            return self._back_up(keep)[0]
+            return upkeep.back_up(self._store, keep)[0]
 
     def forget(self, name_or_id: str) -> dict[str, Any]:
         """Remove a recording and all that only it supported, from the store and its backups."""
@@ -257,46 +243,9 @@ class Memory:
         with self._lock:
             key = self._read(lambda tx: reading.find_recording(tx, name_or_id))["id"]
             self._writable().write(write)
-            report["removed"]["backups"] = [str(path) for path in self._scrub()]
-            return report
-
-    def _scrub(self) -> list[Path]:
-        """Finish a `forget`. The head names the recording until this has run to its end."""
-        store, home = self._store, self._store.home
-        head = store.read(tables.head)
-        with file_errors(f"finish forgetting in {self.address}"):
-            self._working = WorkingCopy(home)
-            cache.clear(home)
-            ids = head["forgetting"].splitlines()
-            tainted = sorted({path for key in ids for path in backups.holding(home, key)})
-            if tainted:
-                self._back_up(keep=len(backups.listed(home)) + 1)
-            backups.delete(home, tainted)
-
-        def finish(tx: Transaction) -> None:
-            if (now := tables.head(tx))["forgetting"] == head["forgetting"]:
-                tables.set_head(tx, now["commit_id"], "")
-
-        store.shred(self._copy_into, head["commit_id"])
-        store.write(finish)
-        return tainted
-
-    def _compact(self) -> None:
-        head = self._store.read(tables.head)
-        copy = partial(self._copy_into, forgetting=head["forgetting"], commit=head["commit_id"])
-        self._store.replace(copy, head["commit_id"])
-        # Opened once more, so that closing seals it.
-        self._store.read(tables.head)
-
-    def _copy_into(self, target: Transaction, forgetting: str = "", commit: str = "") -> None:
-        self._store.read(lambda tx: loading.fill(target, tables.contents(tx), forgetting, commit))
-
-    def _back_up(self, keep: int) -> tuple[Path, str]:
-        home = self._store.home
-        with file_errors(f"back up the memory {self.address}"):
-            return self._store.read_steadily(
-                lambda tx: (backups.take(tx, home, keep), tables.head(tx)["commit_id"])
-            )
+            self._working = WorkingCopy(self._store.home)
+            report["removed"]["backups"] = [str(path) for path in upkeep.scrub(self._store)]
+            return report | {"beyond_reach": forgetting.beyond_reach(self._store.owns_files)}
 
     def _opened(self) -> bool:
         """Open the store, bringing it up to date. False if there is no memory yet."""
@@ -304,14 +253,7 @@ class Memory:
             return True
         with self._lock:
             if not self._ready and self._store.exists():
-                head = self._store.read(tables.head)
-                migrations.refuse_newer(head["version"], self.address)
-                if head["version"] < migrations.latest():
-                    path, over = self._back_up(backups.KEPT)
-                    old, pending = portable.read(path), head["forgetting"]
-                    self._store.replace(lambda tx: loading.fill_checked(tx, old, pending), over)
-                if head["forgetting"]:
-                    self._scrub()
+                upkeep.bring_up_to_date(self._store)
                 self._ready = True
             return self._ready
 
@@ -323,20 +265,13 @@ class Memory:
                 # Another writer may have made it first.
                 if not self._store.exists():
                     raise
-            self._opened()
+        self._written = self._opened()
         return self._store
 
-    def _starter_graph(self) -> "Database":
-        with self._lock:
-            if not self._starter_database:
-                contents = portable.read(self._starter)
-                self._starter_database = in_memory(partial(loading.fill, contents=contents))
-            return self._starter_database
-
     def _read(self, work: Callable[[Transaction], T]) -> T:
-        return (self._store if self._opened() else self._starter_graph()).read(work)
+        return (self._store if self._opened() else self._starter.database()).read(work)
 
     def _read_steadily(self, work: Callable[[Transaction], T]) -> T:
         if self._opened():
             return self._store.read_steadily(work)
-        return self._starter_graph().read(work)
+        return self._starter.database().read(work)

@@ -1,8 +1,8 @@
-"""A memory on a Neo4j server: connection, DDL, transactions and error mapping."""
+"""A memory on a Neo4j server: connection, transactions and error mapping."""
 
 import logging
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -12,15 +12,13 @@ from urllib.parse import urlsplit
 
 import neo4j
 from neo4j.exceptions import ClientError, DriverError, IncompleteCommit, Neo4jError
-from neo4j.graph import Entity
-from neo4j.graph import Path as GraphPath
 
 from saccade import migrations
 from saccade.errors import QueryError, StoreError
-from saccade.memory import tables
-from saccade.memory.store import PARAMETER, T, Transaction, first_line, unwound
+from saccade.memory import neo4j_creation, tables
+from saccade.memory.neo4j_statements import Statements, definitions, plain
+from saccade.memory.store import T, Transaction, first_line
 from saccade.migrations import HEAD
-from saccade.migrations.schema import Row, Table
 
 RETRY_S = 60.0
 """How long a transaction is retried: long enough for a server to restart."""
@@ -29,39 +27,9 @@ _LOCK = f"MATCH (m:{HEAD.name}) SET m.version = m.version"
 """Writes nothing new, but holds the head's lock until the transaction ends."""
 
 
-class _Transaction:
-    def __init__(self, tx: neo4j.ManagedTransaction) -> None:
-        self._tx = tx
-
-    def run(self, cypher: str, **parameters: Any) -> list[Row]:
-        result = self._tx.run(cypher, parameters)
-        names = result.keys()
-        return [dict(zip(names, record, strict=True)) for record in result]
-
-    def batch(self, cypher: str, rows: Sequence[Row]) -> list[Row]:
-        names = set(PARAMETER.findall(cypher))
-        sent = [{name: row[name] for name in names} for row in rows]
-        return self.run(unwound(cypher), rows=sent) if sent else []
-
-    each = batch
-
-    def load(self, table: Table, pages: Iterable[list[Row]]) -> None:
-        for page in pages:
-            self.batch(tables.creation(table), page)
-
-
-def _definitions(table: Table) -> Iterator[str]:
-    name, node = f"saccade_{table.name}", f"IF NOT EXISTS FOR (x:{table.name})"
-    yield f"CREATE CONSTRAINT {name}_id {node} REQUIRE x.id IS UNIQUE"
-    for column in table.indexed:
-        yield f"CREATE INDEX {name}_{column} {node} ON (x.{column})"
-
-
-def _node_tables(version: int | None = None) -> list[Table]:
-    return [table for table in migrations.tables(version).values() if not table.ends]
-
-
 class Neo4jStore:
+    owns_files = False
+
     def __init__(self, address: str, folder: Path) -> None:
         # The address is not repeated in these messages, since it may hold a password.
         if "@" in address:
@@ -124,12 +92,12 @@ class Neo4jStore:
 
     def read(self, work: Callable[[Transaction], T]) -> T:
         with self._session() as session:
-            return session.execute_read(lambda tx: work(_Transaction(tx)))
+            return session.execute_read(lambda tx: work(Statements(tx)))
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         def locked(tx: neo4j.ManagedTransaction) -> T:
             tx.run(_LOCK).consume()
-            return work(_Transaction(tx))
+            return work(Statements(tx))
 
         with self._session() as session:
             try:
@@ -142,37 +110,25 @@ class Neo4jStore:
     read_steadily = write
 
     def replace(self, fill: Callable[[Transaction], None], over: str | None) -> None:
-        def vacate(tx: Transaction) -> None:
-            if not tables.size(tx, HEAD):
-                self._require_free_labels(tx)
-                return
+        def swap(tx: Transaction) -> None:
             head = tables.head(tx)
-            if over is None:
-                raise StoreError(f"there is a memory at {self.name} already")
             if head["commit_id"] != over:
                 raise StoreError(f"another process wrote to {self.name} meanwhile: try again")
-            for table in _node_tables(head["version"]):
+            for table in migrations.node_tables(head["version"]):
                 tx.run(f"MATCH (x:{table.name}) DETACH DELETE x")
-
-        def swap(tx: Transaction) -> None:
-            vacate(tx)
             fill(tx)
 
         if over is None:
-            self.read(vacate)
+            self.read(lambda tx: neo4j_creation.require_vacant(tx, self.name))
         with self._session() as session:
-            for table in (HEAD, *_node_tables()):
-                for statement in _definitions(table):
+            for table in (HEAD, *migrations.node_tables()):
+                for statement in definitions(table):
                     session.execute_write(lambda tx, ddl: tx.run(ddl).consume(), statement)
             session.run("CALL db.awaitIndexes()").consume()
-        self.write(swap)
-
-    def _require_free_labels(self, tx: Transaction) -> None:
-        for table in _node_tables():
-            if tables.size(tx, table):
-                raise StoreError(
-                    f"{self.name} has {table.name} nodes of its own: choose another database"
-                )
+        if over is None:
+            neo4j_creation.create(self, fill)
+        else:
+            self.write(swap)
 
     def wasteful(self) -> bool:
         return False
@@ -189,7 +145,7 @@ class Neo4jStore:
                     result = tx.run(cypher, dict(parameters))
                     result.peek()
                     yield list(result.keys())
-                    yield from ([_plain(value) for value in record] for record in result)
+                    yield from ([plain(value) for value in record] for record in result)
             except ClientError as error:
                 if "TimedOut" in (error.code or ""):
                     raise QueryError(f"the query ran past its limit of {timeout_s:g} s") from None
@@ -203,13 +159,3 @@ class Neo4jStore:
             if self._driver:
                 self._driver.close()
                 self._driver = None
-
-
-def _plain(value: Any) -> Any:
-    """Nodes and relationships as their properties, and a path as its steps in order."""
-    if isinstance(value, GraphPath):
-        pairs = zip(value.nodes, value.relationships, strict=False)
-        return _plain([*(step for pair in pairs for step in pair), value.end_node])
-    if isinstance(value, Entity | dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value

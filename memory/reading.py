@@ -71,7 +71,7 @@ def surprises(tx: Transaction, recording_id: str) -> list[Surprise]:
 
 def firings(tx: Transaction, recording_id: str) -> list[Firing]:
     edges = sorted(tables.arriving(tx, "FIRED_IN", [recording_id]), key=lambda row: row["source"])
-    return [Firing(row["source"], row["count"], rows.unpacked(row["vector"])) for row in edges]
+    return [rows.firing(row) for row in edges]
 
 
 def indicators(tx: Transaction, ids: Iterable[str]) -> list[Indicator]:

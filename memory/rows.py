@@ -7,7 +7,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from saccade.memory.graph import Control, Floats, Graph, Indicator, Json, Link, Recording, Trials
+from saccade.memory.graph import (
+    Control,
+    Firing,
+    Floats,
+    Graph,
+    Indicator,
+    Json,
+    Link,
+    Recording,
+    Trials,
+)
 from saccade.migrations.schema import Contents, Row
 
 LINKS: tuple[Literal["MERGED_INTO", "PART_OF", "VARIANT_OF"], ...] = (
@@ -90,6 +100,15 @@ def trials(row: Row) -> Trials:
 
 def control(row: Row) -> Control:
     return Control(trials(row), row["origin"], row["information_bits"], json.loads(row["settings"]))
+
+
+def firing_row(one: Firing, recording_id: str) -> Row:
+    ends = {"source": one.indicator, "target": recording_id}
+    return ends | {"count": one.count, "vector": packed(one.vector)}
+
+
+def firing(row: Row) -> Firing:
+    return Firing(row["source"], row["count"], unpacked(row["vector"]))
 
 
 def recording_row(recording: Recording, ordinal: int) -> Row:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from math import sqrt
 from typing import Any
 
 import faiss
@@ -14,6 +16,9 @@ from saccade.memory.graph import Control, Floats, Indicator, Trials
 
 REPACK_AFTER = 4096
 """Changed shapes kept beside the arrays. Each commit copies these; a repack copies everything."""
+
+Hit = tuple[float, str, float]
+"""The distance to a shape, its id and its threshold."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,11 @@ class Packed:
     def _starts(self) -> NDArray[np.int64]:
         return np.cumsum(self.degrees) - self.degrees
 
+    def row(self, key: str) -> int:
+        return int(self.ids.searchsorted(key.encode()))
+
     def holds(self, key: str) -> bool:
-        row = np.searchsorted(self.ids, key.encode())
+        row = self.row(key)
         return bool(row < len(self.ids) and self.ids[row] == key.encode())
 
     def shape(self, row: int) -> Shape:
@@ -125,52 +133,59 @@ class ShapeIndex:
     @property
     def width(self) -> int | None:
         """The length of every vector, once there is one."""
-        filled = [part for part in (self.packed.vectors, self.added_vectors) if len(part)]
-        return filled[0].shape[1] if filled else None
+        return self._parts[0][0].shape[1] if self._parts else None
 
     def recall(self, glimpses: Floats) -> KnownShape | None:
         """The shape nearest to any of these glimpses of one beat, if within its threshold."""
-        found = [near[0] for near in self._candidates(glimpses, 1) if near]
+        glimpses = np.ascontiguousarray(glimpses, np.float32)
+        found = [hit for part in self._parts if (hit := self._closest(glimpses, *part))]
         if not found:
             return None
         distance, key, threshold = min(found)
         if distance > threshold:
             return None
-        row = int(np.searchsorted(self.packed.ids, key.encode()))
-        shape = self.changed.get(key) or self.packed.shape(row)
+        shape = self.changed.get(key) or self.packed.shape(self.packed.row(key))
         return KnownShape(key, shape.count, distance, shape.controls)
 
-    def nearest(self, vectors: Floats, most: int) -> list[list[tuple[float, str, float]]]:
-        """For each vector, the (distance, id, threshold) of its nearest shapes, in order."""
-        return [near[:most] for near in self._candidates(vectors, most)]
-
-    def _candidates(self, vectors: Floats, least: int) -> list[list[tuple[float, str, float]]]:
+    def nearest(self, vectors: Floats, most: int) -> list[list[Hit]]:
+        """For each vector, its nearest shapes, in order."""
         vectors = np.ascontiguousarray(vectors, np.float32)
-        found: list[list[tuple[float, str, float]]] = [[] for _ in vectors]
-        for stored, are_packed in ((self.packed.vectors, True), (self.added_vectors, False)):
-            # One more than needed, since FAISS rounds differently in arrays of different sizes.
-            for near, more in zip(
-                found, self._search(vectors, stored, are_packed, least + 1), strict=True
-            ):
-                near.extend(more)
-        return [sorted(near) for near in found]
+        # One more than needed, since FAISS rounds differently in arrays of different sizes.
+        parts = [self._search(vectors, *part, most + 1) for part in self._parts]
+        return [sorted(chain(*(part[n] for part in parts)))[:most] for n in range(len(vectors))]
+
+    @property
+    def _parts(self) -> list[tuple[Floats, bool]]:
+        """The arrays that hold vectors, and whether each is the packed one."""
+        both = (self.packed.vectors, True), (self.added_vectors, False)
+        return [part for part in both if len(part[0])]
+
+    def _closest(self, glimpses: Floats, stored: Floats, is_packed: bool) -> Hit | None:
+        squares, rows = faiss.knn(glimpses, stored, 1)
+        best = int(squares.argmin())
+        row = int(rows[best, 0])
+        if row >= 0 and (live := self._live(row, is_packed)):
+            gap = stored[row] - glimpses[best]
+            return sqrt(gap @ gap), *live
+        return min(chain(*self._search(glimpses, stored, is_packed, 1)), default=None)
 
     def _search(
-        self, vectors: Floats, stored: Floats, are_packed: bool, least: int
-    ) -> list[list[tuple[float, str, float]]]:
-        found: list[list[tuple[float, str, float]]] = [[] for _ in vectors]
+        self, vectors: Floats, stored: Floats, is_packed: bool, least: int
+    ) -> list[list[Hit]]:
+        """Looks further until each vector has `least` shapes that have not left."""
+        found: list[list[Hit]] = [[] for _ in vectors]
         k = 0
         while k < len(stored) and any(len(near) < least for near in found):
             k = min(max(4 * k, least + 2), len(stored))
             rows = faiss.knn(vectors, stored, k)[1]
-            distances = np.linalg.norm(stored[rows] - vectors[:, None], axis=2)
+            gaps = stored[rows] - vectors[:, None]
             found = [
                 [
-                    (distance, *live)
-                    for row, distance in zip(*near, strict=True)
-                    if row >= 0 and (live := self._live(row, are_packed))
+                    (sqrt(gap @ gap), *live)
+                    for row, gap in zip(*near, strict=True)
+                    if row >= 0 and (live := self._live(row, is_packed))
                 ]
-                for near in zip(rows.tolist(), distances.tolist(), strict=True)
+                for near in zip(rows.tolist(), gaps, strict=True)
             ]
         return found
 

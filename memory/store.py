@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -9,7 +10,15 @@ from saccade.errors import StoreError
 from saccade.migrations.schema import Row, Table
 
 T = TypeVar("T")
-PARAMETER = re.compile(r"\$(\w+)")
+_PARAMETER = re.compile(r"\$(\w+)")
+
+
+class Busy(StoreError):
+    """Another process holds the embedded store."""
+
+
+class Closed(StoreError):
+    """The database was closed or replaced under a reader."""
 
 
 class Unreadable(StoreError):
@@ -35,6 +44,8 @@ class Store(Protocol):
     name: str
     home: Path
     """The folder for this store's snapshot cache and backups."""
+    owns_files: bool
+    """False for a server, whose administrator keeps its backups."""
 
     def exists(self) -> bool: ...
 
@@ -70,9 +81,14 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
+@cache
+def parameter_names(cypher: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_PARAMETER.findall(cypher)))
+
+
 def unwound(cypher: str) -> str:
     """A statement for one row of parameters, turned into one for the list `$rows`."""
-    return "UNWIND $rows AS row " + PARAMETER.sub(r"row.\1", cypher)
+    return "UNWIND $rows AS row " + _PARAMETER.sub(r"row.\1", cypher)
 
 
 def first_line(error: object) -> str:

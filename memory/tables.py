@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
+from saccade.errors import StoreError
 from saccade.memory.store import Transaction
-from saccade.migrations import HEAD, tables
+from saccade.migrations import HEAD, HEAD_ID, tables
 from saccade.migrations.schema import Contents, Row, Table
 
 
@@ -76,16 +77,23 @@ def size(tx: Transaction, table: Table) -> int:
 
 def scan(tx: Transaction, table: Table) -> Iterator[list[Row]]:
     """Every row, in pages that depend on the content alone."""
+    label, anchor = table.name, "x"
     if table.ends:
-        label = table.ends[table.keys.index(table.paged_by)]
-        match = _anchored(table, table.paged_by)
-    else:
-        label, match = table.name, f"(x:{table.name} {{id: $id}})"
+        end = table.keys.index(table.paged_by)
+        label, anchor = table.ends[end], "ab"[end]
     ids = sorted(row["id"] for row in tx.run(f"MATCH (x:{label}) RETURN x.id AS id"))
-    for start in range(0, len(ids), table.page):
-        cypher = f"MATCH {match} RETURN {returned(table)}"
-        if page := tx.batch(cypher, keyed(ids[start : start + table.page])):
+    # By range: for a list of ids, LadybugDB joins each one with every relationship.
+    within = f"{anchor}.id >= $first AND {anchor}.id <= $last"
+    cypher, missing = (
+        f"MATCH {pattern(table)} WHERE {within} RETURN {returned(table)}",
+        size(tx, table),
+    )
+    for start in range(0, len(ids) if missing else 0, table.page):
+        if page := tx.run(cypher, first=ids[start], last=ids[start : start + table.page][-1]):
+            missing -= len(page)
             yield sorted(page, key=itemgetter(*table.keys))
+    if missing:
+        raise StoreError(f"the memory's {table.name} table could not be read whole")
 
 
 def contents(tx: Transaction, version: int | None = None) -> Contents:
@@ -93,7 +101,8 @@ def contents(tx: Transaction, version: int | None = None) -> Contents:
 
 
 def head(tx: Transaction) -> Row:
-    return tx.run(f"MATCH {pattern(HEAD)} RETURN {returned(HEAD)}")[0]
+    # Only a statement with a parameter is parsed once and kept.
+    return tx.run(f"MATCH (x:{HEAD.name} {{id: $id}}) RETURN {returned(HEAD)}", id=HEAD_ID)[0]
 
 
 def set_head(tx: Transaction, commit: str, forgetting: str) -> None:

@@ -32,14 +32,15 @@ class WorkingCopy:
             return None
         return Snapshot(commit, self._structure, self._shapes)
 
-    def shapes(self, tx: Transaction) -> ShapeIndex:
-        self.at(tables.head(tx)["commit_id"])
+    def shapes(self, tx: Transaction, commit: str) -> ShapeIndex:
+        """`commit` is the head that the transaction sees."""
+        self.at(commit)
         if self._shapes is None:
             self._shapes = reading.shapes(tx)
         return self._shapes
 
     def snapshot(self, tx: Transaction) -> Snapshot:
-        shapes = self.shapes(tx)
+        shapes = self.shapes(tx, tables.head(tx)["commit_id"])
         if self._structure is None:
             self._structure, self._counts_lag = reading.structure(tx), False
         return Snapshot(self.commit, self._structure, shapes)
@@ -56,7 +57,9 @@ class WorkingCopy:
         return self._shapes is not None and not self._saved
 
     def save(self, tx: Transaction) -> None:
-        if tables.head(tx)["commit_id"] == self.commit:
+        """Leave the store's latest snapshot on disk."""
+        self.at(tables.head(tx)["commit_id"])
+        if not self._saved:
             if self._counts_lag:
                 self._structure = None
             cache.save(self._home, self.snapshot(tx))

@@ -11,6 +11,7 @@ MIGRATIONS: list[Migration] = [m0001_initial.MIGRATION]
 
 HEAD = Table("SaccadeMemory", {"version": int, "commit_id": str, "forgetting": str})
 """The one node that records a store's format version. No migration may change it."""
+HEAD_ID = "memory"
 
 
 def latest() -> int:
@@ -19,6 +20,10 @@ def latest() -> int:
 
 def tables(version: int | None = None) -> dict[str, Table]:
     return {table.name: table for table in MIGRATIONS[(version or latest()) - 1].tables}
+
+
+def node_tables(version: int | None = None) -> list[Table]:
+    return [table for table in tables(version).values() if not table.ends]
 
 
 def refuse_newer(version: int, what: object) -> None:

@@ -64,7 +64,11 @@ TABLES = (
     Table("PART_OF", ends=_BETWEEN_INDICATORS),
     Table("MERGED_INTO", ends=_BETWEEN_INDICATORS),
     Table(
-        "FIRED_IN", {"count": int, "vector": bytes}, ("Indicator", "Recording"), paged_by="target"
+        "FIRED_IN",
+        {"count": int, "vector": bytes},
+        ("Indicator", "Recording"),
+        page=500,
+        paged_by="target",
     ),
     Table("SEEN_IN", ends=("Surprise", "Recording")),
     Table("EXPECTED", ends=("Surprise", "Indicator")),

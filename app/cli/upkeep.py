@@ -1,6 +1,6 @@
-"""`init`, `status`, `check`, `export`, `import` and `forget`."""
+"""`init`, `status`, `check`, `export`, `import`, `backup` and `forget`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,7 +31,11 @@ def init(
 def status(form: Text = TextFormat.text, memory: MemoryOption = None) -> None:
     """Show where the memory is and how much it holds."""
     with open_memory(memory) as held:
-        _show(held.status(), form)
+        facts = held.status()
+    if form is TextFormat.json:
+        print_json(facts)
+    else:
+        _show(facts)
 
 
 def check(form: Text = TextFormat.text, memory: MemoryOption = None) -> None:
@@ -70,6 +74,12 @@ def import_(
         say(f"Imported {file} to {held.address}")
 
 
+def backup(memory: MemoryOption = None) -> None:
+    """Export the memory into its own folder of backups, and delete the oldest beyond five."""
+    with open_memory(memory) as held:
+        print(printable(str(held.backup())))
+
+
 def forget(
     recording: Annotated[str, typer.Argument(help="Its name or id.")],
     form: Text = TextFormat.text,
@@ -77,18 +87,33 @@ def forget(
 ) -> None:
     """Remove a recording, and all that only it supported, from the memory and its backups."""
     with open_memory(memory) as held:
-        _show(held.forget(recording), form)
-
-
-def _show(facts: Mapping[str, Any], form: TextFormat, indent: str = "") -> None:
+        report = held.forget(recording)
     if form is TextFormat.json:
-        print_json(facts)
-        return
+        print_json(report)
+    else:
+        print("\n".join(map(printable, _forgotten(report))))
+
+
+def _forgotten(report: Mapping[str, Any]) -> Iterator[str]:
+    yield f"Forgot {report['name']} ({report['recording']}) and its beat table."
+    counts = {k: len(v) if isinstance(v, list) else v for k, v in report["removed"].items()}
+    yield f"Removed with it: {', '.join(f'{k} {count}' for k, count in counts.items())}."
+    yield "Its share of every count and of every control's trials was subtracted."
+    if shared := report["rederived"]:
+        yield f"Averaged again from the other recordings alone: {', '.join(shared)}."
+    if remaining := report["remaining"]:
+        yield f"Fitted to it, and kept since other recordings use them: {', '.join(remaining)}."
+    else:
+        yield "No average or fit that was learned from it remains."
+    yield f"Not reached: {'; '.join(report['beyond_reach'])}."
+
+
+def _show(facts: Mapping[str, Any], indent: str = "") -> None:
     for key, value in facts.items():
         name = f"{indent}{key.replace('_', ' ')}:"
         if isinstance(value, Mapping) and value:
             print(name)
-            _show(value, form, f"{indent}  ")
+            _show(value, f"{indent}  ")
         elif isinstance(value, list | Mapping):
             print(printable(f"{name} {', '.join(map(str, value)) or 'none'}"))
         elif isinstance(value, bool):

@@ -90,12 +90,20 @@ def test_a_revision_can_be_undone_and_redone(learned):
     assert node(learned, "normal").label == "V"
 
 
-def test_a_lesson_can_merge_a_stored_shape(learned):
+def test_a_stored_shape_that_is_merged_leaves_its_sightings_to_the_survivor(learned):
+    learned.commit(lesson("d", seen={"odd": (nudged(3, 1), 1), "wide": (vector(3), 3)}))
     link = Link("MERGED_INTO", "odd", "wide")
     merge = Lesson(Graph(links=[link]), revisions={"odd": {"state": "merged"}})
     assert learned.commit(merge) and not learned.commit(merge)
     assert learned.snapshot().shapes.recall(vector(2)[None]) is None
+    assert learned.snapshot().shapes.recall(vector(3)[None]).count == 12
+    [pooled] = [firing for firing in learned.firings("rec-d") if firing.vector.size]
+    assert (pooled.indicator, pooled.count) == ("wide", 4)
+    assert pooled.vector == pytest.approx(nudged(3, 0.25))
     assert learned.check() == []
+    for name in "bcd":
+        learned.forget(name)
+    assert np.array_equal(node(learned, "wide").vector, vector(2)) and learned.check() == []
 
 
 def test_values_of_any_size_and_text_of_any_kind_survive(memory):

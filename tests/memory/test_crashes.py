@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from saccade.errors import StoreError
-from saccade.memory import ladybug_database
 from saccade.memory.embedded import GRAPH, LOG, TORN_LOG
+from saccade.memory.ladybug_statements import Statements
 from saccade.memory.memory import Memory
 from tests.memory import writer
 from tests.memory.lessons import lesson
@@ -109,7 +109,7 @@ def test_an_interrupted_create_leaves_no_memory(folder, starter, monkeypatch):
 
     with Memory(folder, starter) as memory:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(ladybug_database._Transaction, "load", interrupt)
+            patch.setattr(Statements, "load", interrupt)
             memory.create()
         assert not memory.exists()
     (folder / "staged.lbug").write_bytes(b"what a kill leaves")

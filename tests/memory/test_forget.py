@@ -73,6 +73,15 @@ def test_a_discovered_landmark_stays_only_while_it_has_a_voter(memory):
     assert memory.check() == []
 
 
+def test_a_discovered_control_that_others_use_is_said_to_remain(memory):
+    rhythm = Graph(controls=[control("QRS_peak", "QRS_peak", 4, origin="discovered")])
+    for name in "abc":
+        memory.commit(replace(lesson(name), graph=rhythm))
+    remaining = [memory.forget(name)["remaining"] for name in "bac"]
+    assert remaining == [[], ["QRS_peak -> QRS_peak"], []]
+    assert "QRS_peak" not in trials(memory, "QRS_peak")
+
+
 def test_backups_that_hold_the_recording_give_way_to_one_that_does_not(learned):
     innocent = learned.backup()
     learned.commit(lesson("d"))

@@ -1,5 +1,6 @@
 import logging
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -21,7 +22,8 @@ def test_both_stores_learn_and_forget_alike(embedded, remote):
     for one in history():
         remote.commit(one)
     assert exported(remote) == exported(embedded)
-    assert remote.forget("a") == embedded.forget("a")
+    theirs, ours = remote.forget("a"), embedded.forget("a")
+    assert set(theirs.pop("beyond_reach")) > set(ours.pop("beyond_reach")) and theirs == ours
     assert exported(remote) == exported(embedded)
 
 
@@ -51,6 +53,36 @@ def test_a_database_that_uses_our_labels_is_refused(server, remote):
     with pytest.raises(StoreError, match="Recording nodes of its own"):
         remote.commit(lesson("a"))
     assert server.run("MATCH (n) RETURN n.title") == [["Kind of Blue"]]
+
+
+def test_an_interrupted_import_leaves_no_memory_and_can_be_repeated(
+    server, embedded, remote, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    backup = embedded.backup()
+    with monkeypatch.context() as patch:
+        patch.setattr("saccade.memory.checking.faults", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            remote.restore(backup)
+    assert server.run("MATCH (n) RETURN n") == []
+    server.run("CREATE (:SaccadeUnfinished {id: 'killed'}), (:Recording {id: 'rec-a'})")
+    assert not remote.exists()
+    remote.restore(backup)
+    assert exported(remote) == backup.read_bytes()
+    assert server.run("MATCH (n:SaccadeUnfinished) RETURN n") == []
+
+
+def test_two_writers_that_both_find_no_memory_make_one(server, starter):
+    def learn(n):
+        with Memory(server.address, starter) as memory:
+            return memory.commit(writer.numbered(n))
+
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(learn, range(3)))
+    with Memory(server.address) as memory:
+        assert writer.whole_numbers(memory) == {0, 1, 2}
 
 
 def test_two_writers_lose_no_update(server, remote):

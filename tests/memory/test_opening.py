@@ -7,6 +7,7 @@ import pytest
 
 from saccade.errors import InputError, StoreError
 from saccade.memory.memory import Memory
+from saccade.memory.store import Busy
 from tests.memory import writer
 from tests.memory.lessons import lesson, vector
 from tests.memory.probes import ask, exported, files
@@ -45,10 +46,30 @@ def test_what_is_not_a_memory_is_refused_untouched(tmp_path, starter):
         Memory("postgres://127.0.0.1/memory")
 
 
-def test_a_second_process_is_refused_while_the_first_writes(embedded, folder):
-    script = "import sys, saccade.memory.memory as m; m.Memory(sys.argv[1]).snapshot()"
-    other = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, text=True)
-    assert other.stderr.strip().endswith("is in use by another process")
+def test_a_second_process_is_refused_while_the_first_goes_on_writing(folder, starter, monkeypatch):
+    monkeypatch.setattr("saccade.memory.embedded.PATIENCE_S", 0.05)
+    with Memory(folder, starter) as memory:
+        memory.create()
+    with writer.start(folder, 0, 10_000) as process, Memory(folder) as second:
+        try:
+            process.stdout.readline()
+            with pytest.raises(Busy, match="in use by another process"):
+                second.snapshot()
+        finally:
+            process.kill()
+
+
+def test_short_commands_take_turns(embedded, folder):
+    embedded.close()
+    with writer.start(folder, 0, 10) as one, writer.start(folder, 5, 15) as two:
+        assert sorted(map(int, [*one.stdout, *two.stdout])) == list(range(15))
+    assert writer.whole_numbers(embedded) == set(range(15))
+
+
+def test_a_fresh_volume_counts_as_empty(folder, starter):
+    (folder / "lost+found").mkdir(parents=True)
+    with Memory(folder, starter) as memory:
+        assert memory.commit(lesson("a"))
 
 
 def test_only_the_owner_can_read_a_memory_or_its_exports(embedded, folder, tmp_path):

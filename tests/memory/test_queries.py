@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from saccade.errors import QueryError, StoreError
 from saccade.memory.cypher import reading_statement
 from saccade.memory.memory import Memory
 from tests.memory.documented import documented_queries
+from tests.memory.lessons import lesson
 from tests.memory.probes import ask, exported
 
 EXAMPLES = {"recording": "a", "indicator": "normal", "subject": "subject-b"}
@@ -59,6 +61,12 @@ def test_parameters_stay_values(learned):
     assert ask(learned, "RETURN $nan", nan=float("nan")) == [[None]]
     assert ask(learned, "MATCH (r:Recording) WHERE r.id IN $ids RETURN r.id", ids=[]) == []
     assert ask(learned, "RETURN 'CREATE; //' AS `set` /* DELETE */ ; // done") == [["CREATE; //"]]
+
+
+def test_a_number_finds_the_recording_that_it_names(learned):
+    learned.commit(lesson("119"))
+    cypher = "MATCH (r:Recording {name: $n}) WHERE r.name = $n AND r.ordinal < $n RETURN r.id, $n"
+    assert ask(learned, cypher, n=119) == [["rec-119", 119]]
 
 
 @pytest.mark.parametrize(
@@ -120,6 +128,15 @@ def test_a_half_read_result_blocks_nothing(learned):
     assert next(rows) == [1]
     learned.backup()
     assert sum(n for [n] in rows) == sum(range(2, 20001))
+
+
+def test_a_rewrite_waits_for_a_query_that_is_being_read(embedded):
+    rows = embedded.query("UNWIND range(1, 20000) AS n RETURN n").rows
+    with ThreadPoolExecutor() as pool:
+        forgetting = pool.submit(embedded.forget, "a")
+        assert not wait([forgetting], timeout=0.5).done
+        assert len(list(rows)) == 20000
+    assert forgetting.result()["name"] == "a"
 
 
 def test_reading_on_after_close_is_an_error(embedded):

@@ -122,3 +122,11 @@ def test_many_changes_are_packed_again():
     keys = map(str, range(shapes_module.REPACK_AFTER + 1))
     index = ShapeIndex.of([], []).advanced({k: Shape(k, 1, 1, vector(int(k)), {}) for k in keys})
     assert not index.changed and index.recall(vector(77)[None]).id == "77"
+
+
+def test_whatever_writes_leaves_a_cache(embedded, folder, starter):
+    for write in (lambda: embedded.forget("a"), lambda: embedded.restore(starter, replace=True)):
+        write()
+        embedded.close()
+        [cached] = folder.glob("snapshot/*")
+        assert cached.name == embedded.snapshot().commit
