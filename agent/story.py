@@ -29,32 +29,30 @@ def story_of(walked: Walked, event: int, leads: Sequence[Lead], votes: bool = Tr
         "lead": lead.name,
         "leads_read": int(np.count_nonzero(found.done.rows.event == event)),
         "sample": sample,
-        "seconds": _rounded(sample / lead.rate_hz, 4),
-        "bits": _rounded(costs.bits[event]),
-        "anomaly": _rounded(found.comparison.anomaly[event]),
+        "seconds": rounded(sample / lead.rate_hz, 4),
+        "bits": rounded(costs.bits[event]),
+        "anomaly": rounded(found.comparison.anomaly[event]),
         "label": {
             "name": str(found.labels.names[event]),
             "answer": state.answers[answer].id if answer >= 0 else None,
-            "log_odds": dict(
-                zip(classes, map(_rounded, found.labels.evidence[event]), strict=True)
-            ),
+            "log_odds": dict(zip(classes, map(rounded, found.labels.evidence[event]), strict=True)),
         },
         "interval": {
-            "expected_ms": _rounded(costs.expected[event, 0] * ms, 1),
-            "spread_ms": _rounded(costs.spread[event, 0] * ms, 1),
-            "found_ms": _rounded(found.intervals[event] * ms, 1),
-            "bits": _rounded(costs.offset_bits[event, 0]),
+            "expected_ms": rounded(costs.expected[event, 0] * ms, 1),
+            "spread_ms": rounded(costs.spread[event, 0] * ms, 1),
+            "found_ms": rounded(found.intervals[event] * ms, 1),
+            "bits": rounded(costs.offset_bits[event, 0]),
         },
         "shape": {
             "expected": state.shapes.ids[expected] if expected >= 0 else None,
-            "distance_to_expected": _rounded(matches.miss[event]),
+            "distance_to_expected": rounded(matches.miss[event]),
             "threshold": outliner_of(plan.steps[0].family).threshold,
             "found": state.shapes.ids[matches.shape[event]],
             "match": Match(matches.match[event]).name.lower(),
-            "distance": _rounded(matches.distance[event]),
-            "microsaccade_ms": _rounded(matches.shift[event] * ms, 1),
-            "chance": _rounded(costs.shape_chance[event], 5),
-            "bits": _rounded(costs.shape_bits[event]),
+            "distance": rounded(matches.distance[event]),
+            "microsaccade_ms": rounded(matches.shift[event] * ms, 1),
+            "chance": rounded(costs.shape_chance[event], 5),
+            "bits": rounded(costs.shape_bits[event]),
         },
         "fixations": [
             _fixation(walked, found, event, step, lead, votes)
@@ -77,9 +75,9 @@ def _fixation(
         "family": step.family.id,
         "present": present,
         "sample": sample if present else None,
-        "seconds": _rounded(sample / lead.rate_hz, 4) if present else None,
+        "seconds": rounded(sample / lead.rate_hz, 4) if present else None,
         "indicator": voters[0],
-        "confidence": _rounded(sigmoid(found.done.verdicts[index][row]), 4),
+        "confidence": rounded(sigmoid(found.done.verdicts[index][row]), 4),
         "glimpses": int(own.looks[row]),
     }
     if index:
@@ -87,21 +85,21 @@ def _fixation(
         fixation |= {
             "from": plan.steps[step.parent].family.name,
             "searched": step.searched,
-            "region_ms": [_rounded(edge * ms, 1) for edge in step.region],
-            "expected_ms": _rounded(costs.expected[event, index] * ms, 1),
-            "spread_ms": _rounded(costs.spread[event, index] * ms, 1),
-            "chance": _rounded(costs.chance[event, index]) if step.searched else 1.0,
-            "aimed_ms": _rounded((walked.ticks(own.aimed[row]) - start) * ms, 1),
-            "found_ms": _rounded((found.ticks[row, index] - start) * ms, 1) if present else None,
-            "bits": _rounded(costs.outcome_bits[event, index] + costs.offset_bits[event, index]),
+            "region_ms": [rounded(edge * ms, 1) for edge in step.region],
+            "expected_ms": rounded(costs.expected[event, index] * ms, 1),
+            "spread_ms": rounded(costs.spread[event, index] * ms, 1),
+            "chance": rounded(costs.chance[event, index]) if step.searched else 1.0,
+            "aimed_ms": rounded((walked.ticks(own.aimed[row]) - start) * ms, 1),
+            "found_ms": rounded((found.ticks[row, index] - start) * ms, 1) if present else None,
+            "bits": rounded(costs.outcome_bits[event, index] + costs.offset_bits[event, index]),
         }
     if votes:
         fixation["votes"] = [
             {
                 "indicator": voter,
-                "weight": _rounded(weight),
-                "log_odds": _rounded(opinion[0]) if index == 0 or step.searched else None,
-                "shift_ms": _rounded(opinion[1] * SHIFT_UNIT * ms, 1),
+                "weight": rounded(weight),
+                "log_odds": rounded(opinion[0]) if index == 0 or step.searched else None,
+                "shift_ms": rounded(opinion[1] * SHIFT_UNIT * ms, 1),
             }
             for voter, weight, opinion in zip(
                 voters, own.weights[row], own.opinions[row], strict=True
@@ -110,6 +108,6 @@ def _fixation(
     return fixation
 
 
-def _rounded(value: Any, digits: int = 3) -> float | None:
+def rounded(value: Any, digits: int = 3) -> float | None:
     number = float(value)
     return round(number, digits) if abs(number) < np.inf else None

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from saccade.api import Result, annotate, learn, query, review, summarise
     from saccade.daemon.shared import SharedMemory as Memory
     from saccade.explain.pictures.picture import Picture
+    from saccade.images.teaching import teach_images
+    from saccade.images.walking import annotate_images, learn_images
     from saccade.narrating import Narrative, narrate
     from saccade.plotting import plot
     from saccade.reviewing import label, label_beat
@@ -25,15 +27,18 @@ __all__ = [
     "StoreError",
     "Taught",
     "annotate",
+    "annotate_images",
     "label",
     "label_beat",
     "learn",
+    "learn_images",
     "narrate",
     "plot",
     "query",
     "review",
     "summarise",
     "teach",
+    "teach_images",
 ]
 
 # Imported on first use, so that `saccade --help` loads no numeric library.
@@ -41,6 +46,8 @@ _HOMES = {
     "api": ("Result", "annotate", "learn", "query", "review", "summarise"),
     "daemon.shared": ("Memory",),
     "explain.pictures.picture": ("Picture",),
+    "images.teaching": ("teach_images",),
+    "images.walking": ("annotate_images", "learn_images"),
     "narrating": ("Narrative", "narrate"),
     "plotting": ("plot",),
     "reviewing": ("label", "label_beat"),

@@ -91,12 +91,17 @@ class Spool:
 class TableFiles:
     """CSV, or Parquet by extension."""
 
-    def __init__(self, paths: Mapping[str, Path], stack: ExitStack) -> None:
+    def __init__(
+        self,
+        paths: Mapping[str, Path],
+        stack: ExitStack,
+        schemas: Mapping[str, pa.Schema] = SCHEMAS,
+    ) -> None:
         if len({path.resolve() for path in paths.values()}) < len(paths):
             raise InputError("two tables cannot be written to the same file")
         self._writers = {
             name: stack.enter_context(
-                _writer(path, stack.enter_context(writing(path)), SCHEMAS[name])
+                _writer(path, stack.enter_context(writing(path)), schemas[name])
             )
             for name, path in paths.items()
         }

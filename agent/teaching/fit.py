@@ -10,8 +10,8 @@ import faiss
 import numpy as np
 
 from saccade.agent.arrays import Floats, Ints, compiled, sigmoid
-from saccade.agent.vote import blend
-from saccade.memory.bank import VOTERS, Bank, Lens
+from saccade.agent.vote import blend, nearest
+from saccade.memory.bank import Bank, Lens
 from saccade.memory.graph import Graph, Indicator, Link, content_id
 
 KEY_LENGTH = 16
@@ -168,7 +168,7 @@ class Descent:
         """The glimpses are standardised. `on_batch` receives the loss's gradient on them."""
         inputs, keys, binary = batch.glimpses, self.keys, np.array(self._recipe.binary)
         queries, readouts = inputs @ self.projection, self._start + self._own + self._shared
-        votes = blend(inputs, *faiss.knn(queries, keys, min(VOTERS, len(keys))), readouts)
+        votes = blend(inputs, *nearest(keys, queries), readouts)
         miss = np.where(binary, sigmoid(votes.outcome), votes.outcome) - batch.targets
         pull = np.where(binary, miss, miss / np.sqrt(miss * miss + SMOOTH_ERROR**2))
         on_opinions = votes.weights[:, :, None] * (pull * batch.weights)[:, None]

@@ -1,5 +1,6 @@
 """`teach`, `review` and `label`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from saccade.cli.common import (
     progress,
     say,
 )
+from saccade.cli.walking import refuse_options
 from saccade.errors import InputError
 
 AUTO = "auto"
@@ -35,7 +37,8 @@ def with_default_annotations(arguments: list[str]) -> list[str]:
 def teach(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...")],
     at: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Point at one example.")
+        str | None,
+        typer.Option(metavar="SECONDS | X,Y", help="Point at one example: a time, or a pixel."),
     ] = None,
     name: Annotated[str | None, typer.Option("--name", help="What the pointer shows.")] = None,
     cycle: Annotated[
@@ -60,37 +63,83 @@ def teach(
         float | None,
         typer.Option(metavar="SECONDS", help="Use only the start of each noise recording."),
     ] = None,
+    labels: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Teach images from a CSV of file, label, x and y."),
+    ] = None,
+    size: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PIXELS", help="How large the thing at X,Y is. Default: the figure there."
+        ),
+    ] = None,
+    zoom: Annotated[
+        bool | None,
+        typer.Option(help="Follow the size of objects in images. Default: if their sizes vary."),
+    ] = None,
+    learn_retina: Annotated[
+        bool, typer.Option("--learn-retina", help="With --labels, learn the retina's lattice.")
+    ] = False,
     fs: Rate = None,
     lead: LeadOption = None,
     memory: MemoryOption = None,
 ) -> None:
-    """Teach from one pointer, or from annotation files."""
-    from saccade import teaching
+    """Teach from one pointer, from annotation files, or from labelled images."""
     from saccade.explain.phrases import listed, plural
+    from saccade.ingest.image_files import is_image
 
     with open_memory(memory) as held, progress(None) as update:
         update("Reading", 0)
-        taught = teaching.teach(
-            paths,
-            fs,
-            at=at,
-            name=name,
-            cycle=cycle,
-            annotations=annotations == AUTO or annotations or False,
-            noise=noise or (),
-            noise_seconds=noise_seconds,
-            leads=lead or (),
-            memory=held,
-            report=lambda stage: update(f"Teaching {stage}", 0),
-        )
+
+        def report(stage: str) -> None:
+            update(f"Teaching {stage}", 0)
+
+        if labels or any(map(is_image, paths)):
+            from saccade.images.teaching import teach_images
+
+            signal = {"cycle": cycle, "annotations": annotations, "fs": fs, "lead": lead}
+            refuse_options("images", **signal, noise=noise, noise_seconds=noise_seconds)
+            point = None if at is None else _numbers(at, "X,Y")
+            taught = teach_images(
+                paths,
+                labels=labels,
+                at=(point[0], point[1]) if point else None,
+                name=name,
+                size=size,
+                learn_retina=learn_retina,
+                zoom=zoom,
+                memory=held,
+                report=report,
+            )
+        else:
+            from saccade import teaching
+
+            refuse_options("signals", size=size, zoom=zoom, learn_retina=learn_retina or None)
+            taught = teaching.teach(
+                paths,
+                fs,
+                at=None if at is None else _numbers(at, "SECONDS")[0],
+                name=name,
+                cycle=cycle,
+                annotations=annotations == AUTO or annotations or False,
+                noise=noise or (),
+                noise_seconds=noise_seconds,
+                leads=lead or (),
+                memory=held,
+                report=report,
+            )
     if taught.look_alikes is not None:
-        say(
-            f"The pointer settled at {taught.seconds:.3f} s, among {plural(taught.look_alikes, 'look-alike')}."
-        )
-    new = f"; new: {listed(taught.families)}" if taught.families else ""
-    say(
-        f"Taught {plural(taught.prototypes, 'prototype')} and {plural(taught.controls, 'control')}{new}."
-    )
+        alike = plural(taught.look_alikes, "look-alike")
+        say(f"The pointer settled at {taught.seconds:.3f} s, among {alike}.")
+    added = f"{plural(taught.prototypes, 'prototype')} and {plural(taught.controls, 'control')}"
+    say(f"Taught {added}" + (f"; new: {listed(taught.families)}." if taught.families else "."))
+
+
+def _numbers(text: str, form: str) -> list[float]:
+    with suppress(ValueError):
+        if text.count(",") == form.count(","):
+            return [float(word) for word in text.split(",")]
+    raise InputError(f"here --at takes {form}, not {text!r}")
 
 
 def review(

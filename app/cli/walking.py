@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -19,6 +19,7 @@ from saccade.cli.common import (
     progress,
     say,
 )
+from saccade.errors import InputError
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from saccade.batch import Report
 
 Paths = Annotated[
-    list[str], typer.Argument(metavar="PATH...", help="Files, WFDB records or folders.")
+    list[str], typer.Argument(metavar="PATH...", help="Files, WFDB records, images or folders.")
 ]
 
 
@@ -56,6 +57,17 @@ def _command(learning: bool) -> "Callable[..., None]":
             str | None,
             typer.Option(metavar="ADDRESS", help="Walk on this Dask cluster. Resumable."),
         ] = None,
+        objects: Annotated[Path | None, _file("the objects in images")] = None,
+        redraw: Annotated[
+            Path | None,
+            typer.Option(metavar="DIR", help="Draw each image again from its concepts, as PNG."),
+        ] = None,
+        fixations: Annotated[
+            int | None,
+            typer.Option(
+                metavar="N", help="The most places to seek taught objects at. Default: 8."
+            ),
+        ] = None,
         fs: Rate = None,
         lead: LeadOption = None,
         subject: Subject = "",
@@ -65,11 +77,19 @@ def _command(learning: bool) -> "Callable[..., None]":
         from dataclasses import asdict
 
         from saccade.batch import Batch, run_batch
+        from saccade.images.sources import are_images
         from saccade.ingest import find_recordings
         from saccade.outputs import STDOUT
         from saccade.sources import Choice
 
         named = {"waves": waves, "beats": beats, "summary": summary, "unreadable": unreadable}
+        if objects or redraw or are_images(paths, memory):
+            signal = {"wfdb": wfdb, "each_lead": each_lead or None, "fs": fs, "lead": lead}
+            refuse_options("images", **named, **signal, jobs=jobs, scheduler=scheduler)
+            if not (learning or objects or redraw or form is TextFormat.json):
+                objects = STDOUT
+            _walk_images(paths, objects, redraw, fixations, learning, subject, form, memory)
+        refuse_options("signals", fixations=fixations)
         files = {name: path for name, path in named.items() if path}
         if not (learning or files or wfdb or form is TextFormat.json):
             files["beats"] = STDOUT
@@ -101,11 +121,54 @@ def _command(learning: bool) -> "Callable[..., None]":
 
     command.__name__ = "learn" if learning else "annotate"
     command.__doc__ = (
-        "Walk recordings, record surprise, spawn and discover, and commit each to the memory."
+        "Walk recordings or images, record surprise, spawn, discover, and commit each."
         if learning
-        else "Find beats and waves; the memory is unchanged. By default, beats go to stdout."
+        else "Find beats and waves, or objects; the memory is unchanged. By default, to stdout."
     )
     return command
+
+
+def refuse_options(kind: str, **options: object) -> None:
+    """Those that were given do not apply to this kind of input."""
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {kind}")
+
+
+def _walk_images(
+    paths: list[str],
+    objects: Path | None,
+    redraw: Path | None,
+    fixations: int | None,
+    learning: bool,
+    subject: str,
+    form: TextFormat,
+    memory: str | None,
+) -> NoReturn:
+    from dataclasses import asdict
+
+    from saccade.agent.images.search import FIXATIONS
+    from saccade.explain.phrases import plural
+    from saccade.images.batch import ImageBatch, run_images
+    from saccade.ingest.image_files import find_images
+
+    most = FIXATIONS if fixations is None else fixations
+    batch = ImageBatch(find_images(paths), objects, redraw, most, learning, subject)
+    with open_memory(memory) as held, progress(len(batch.images)) as update:
+        tally = run_images(batch, held, update)
+    for error in tally.errors:
+        fail(error)
+    parts = [plural(tally.objects, "object")]
+    if learning:
+        parts += [plural(tally.surprises, "surprise"), plural(len(tally.spawned), "new concept")]
+        parts += [plural(len(tally.discovered), "new composite")]
+        parts += [f"{tally.images - tally.learned:,} learned before"] * (
+            tally.learned < tally.images
+        )
+    say(f"{plural(tally.images, 'image')}: {', '.join(parts)}")
+    if form is TextFormat.json:
+        print_json(asdict(tally))
+    raise typer.Exit(bool(tally.errors))
 
 
 def _line(report: "Report") -> str:

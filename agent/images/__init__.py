@@ -1,0 +1,1 @@
+"""What is particular to pictures: their retina, their figures and poses, and their teaching."""

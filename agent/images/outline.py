@@ -1,0 +1,92 @@
+"""The glimpse that concepts are compared by: a figure with its pose taken out.
+
+The retina is moved, zoomed and stretched until the figure's area has unit covariance. Only a turn
+is then left of any affine pose, and microsaccades try each turn. How elongated the figure was is
+kept beside it: that is all that tells a rectangle from a square.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from saccade.agent.arrays import Doubles, Floats
+from saccade.agent.images.figures import Figure
+
+SPOKES = 36
+TURNS = 2 * SPOKES
+RING = 0.32
+RADII = RING * (np.arange(11) + 0.5)
+"""In standard deviations. A disc ends at 2, and a triangle's corners at 2.83."""
+WIDTH = SPOKES * len(RADII) + 3
+THRESHOLD = 0.17
+"""A disc and a square lie 0.25 apart."""
+SLANT = 0.2
+"""Elongation, the log of the ratio of the axes, up to this is put down to pose alone."""
+ELONGATION_WEIGHT = 0.26
+AXIS_WEIGHT = 0.06
+"""Just enough to choose among turns that fit equally well, so that long axes line up."""
+
+ANGLES = 2 * np.pi * np.arange(TURNS) / TURNS
+_AREAS = np.sqrt(RADII * RING / (2 * SPOKES)).astype(np.float32)
+"""Squared, the share of a disc that a cell of each ring covers."""
+_SPOKES_OF_TURN = (np.arange(TURNS)[:, None] + 2 * np.arange(SPOKES)) % TURNS
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    centre: Doubles
+    frame: Doubles
+    """From the units of the rings to pixels: the root of the figure's covariance."""
+    cells: Floats
+    """By turn and ring: how much of the cell the figure covers."""
+    whole: bool
+
+    @classmethod
+    def of(cls, figure: Figure) -> "Outline":
+        from scipy.ndimage import map_coordinates
+
+        centre, covariance = figure.moments
+        variances, axes = np.linalg.eigh(covariance)
+        frame = axes * np.sqrt(variances) @ axes.T
+        # Three samples across each ring and three along it make a cell of a point.
+        radii = (RADII[:, None] + RING * np.array([-1, 0, 1]) / 3).ravel()
+        points = (frame @ [np.cos(ANGLES), np.sin(ANGLES)])[:, :, None] * radii
+        points += (centre - figure.corner - 0.5)[:, None, None]
+        samples = map_coordinates(figure.cover, points[::-1], order=1, mode="grid-constant")
+        rings = samples.reshape(TURNS, len(RADII), 3).mean(axis=2)
+        cells = (2 * rings + np.roll(rings, 1, axis=0) + np.roll(rings, -1, axis=0)) / 4
+        return cls(centre, frame, cells, figure.whole)
+
+    @cached_property
+    def _axis(self) -> complex:
+        """Its size is the elongation, and its angle twice that of the long axis."""
+        (short, long), axes = np.linalg.eigh(self.frame)
+        return complex(np.log(long / short) * complex(*axes[:, 1]) ** 2)
+
+    def glimpses(self) -> Floats:
+        """One row a turn."""
+        cells = (self.cells * _AREAS)[_SPOKES_OF_TURN].reshape(TURNS, -1)
+        elongation = ELONGATION_WEIGHT * np.tanh(max(abs(self._axis) - SLANT, 0) / 0.35)
+        axis = AXIS_WEIGHT * self._axis * np.exp(-2j * ANGLES)
+        return np.asarray(
+            np.c_[cells, np.full(TURNS, elongation), axis.real, axis.imag].astype(np.float32)
+        )
+
+
+def cells_of(vector: Floats) -> Floats:
+    """By spoke and ring."""
+    return vector[:-3].reshape(SPOKES, -1) / _AREAS
+
+
+def axis_of(vector: Floats) -> complex:
+    return complex(*vector[-2:]) / AXIS_WEIGHT
+
+
+def turnings(vector: Floats) -> Floats:
+    """The outline turned by each spoke in turn."""
+    spokes = vector[:-3].reshape(SPOKES, -1)[_SPOKES_OF_TURN[::2] // 2].reshape(SPOKES, -1)
+    axis = complex(*vector[-2:]) * np.exp(-2j * ANGLES[::2])
+    return np.asarray(
+        np.c_[spokes, np.full(SPOKES, vector[-3]), axis.real, axis.imag].astype(np.float32)
+    )

@@ -1,0 +1,1 @@
+"""Images through the same memory: teaching, walking and looking."""

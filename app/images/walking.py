@@ -1,0 +1,131 @@
+"""Images through the agent: the work that `annotate` and `learn` share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from saccade.agent.images.lesson import lesson_of
+from saccade.agent.images.search import FIXATIONS
+from saccade.agent.images.story import Names, story_of
+from saccade.agent.images.things import family_id
+from saccade.agent.images.walk import Seen, State, walk
+from saccade.errors import InputError
+from saccade.explain.images.table import objects_table
+from saccade.images.sources import Images, listed, scenes_of
+from saccade.ingest.images import ImageScene
+from saccade.memory.memory import Memory
+from saccade.sources import Where, opened
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BLOCK_IMAGES = 500
+BLOCK_PIXELS = 64_000_000
+"""New concepts and controls are sought among the images of one block together."""
+MOST_FIXATIONS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """What became of some images."""
+
+    seen: list[Seen]
+    names: Names
+    errors: list[InputError]
+    learned: int = 0
+    surprises: int = 0
+    spawned: list[str] = field(default_factory=list)
+    discovered: list[str] = field(default_factory=list)
+
+
+def annotate_images(
+    images: Images, *, fixations: int = FIXATIONS, memory: Where = None
+) -> "pd.DataFrame":
+    """The objects in images, as docs/images.md describes them. The memory is unchanged.
+
+    saccade.annotate_images("scenes", memory="digits").label.value_counts()
+    """
+    return _frame(images, fixations, False, memory)
+
+
+def learn_images(
+    images: Images, *, fixations: int = FIXATIONS, memory: Where = None
+) -> "pd.DataFrame":
+    """Annotate, and commit what each image taught. An image learned before changes nothing."""
+    return _frame(images, fixations, True, memory)
+
+
+def read_blocks(
+    scenes: Iterable[ImageScene | InputError],
+    memory: Memory,
+    fixations: int = FIXATIONS,
+    learning: bool = False,
+    subject: str = "",
+) -> Iterator[Block]:
+    if not 1 <= fixations <= MOST_FIXATIONS:
+        raise InputError(f"--fixations must be 1 to {MOST_FIXATIONS}, not {fixations}")
+    state = State.first(memory.snapshot())
+    if not (learning or state.plan.image_root):
+        raise InputError("the memory is blank: give it images with `teach` or `learn`")
+    for readable, errors in _blocks_of(scenes):
+        known = {node.id for node in state.structure.indicators}
+        state, seens = walk(state, readable, fixations, discover=learning)
+        names = names_in(state, seens, memory)
+        if not learning:
+            yield Block(seens, names, errors)
+            continue
+        lessons = (lesson_of(state, s, story_of(s, state.plan, names), subject) for s in seens)
+        kept = [lesson.surprises for lesson in lessons if memory.commit(lesson)]
+        surprises = [surprise for each in kept for surprise in each]
+        composites = [node.id for node in state.structure.indicators if node.role == "structure"]
+        yield Block(
+            *(seens, names, errors, len(kept), len(surprises)),
+            [surprise.spawned for surprise in surprises if surprise.spawned],
+            [key for key in composites if key not in known],
+        )
+
+
+def names_in(state: State, seens: Iterable[Seen], memory: Memory) -> Names:
+    """A snapshot has no names for its shapes, and a concept's family goes by its shape's."""
+    names = {node.id: node.name for node in state.structure.indicators if node.role != "voter"}
+    shapes = {thing.kind for seen in seens for thing in seen.things if thing.concept}
+    shapes |= {key for key in state.shapes if family_id(key) in names}
+    own = {node.id: node.name for node in memory.indicators(shapes)} if shapes else {}
+    return names | own | {family_id(key): own.get(key, key) for key in shapes}
+
+
+def _blocks_of(
+    scenes: Iterable[ImageScene | InputError],
+) -> Iterator[tuple[list[ImageScene], list[InputError]]]:
+    readable: list[ImageScene] = []
+    errors: list[InputError] = []
+    pixels = 0
+    for scene in scenes:
+        if isinstance(scene, InputError):
+            errors.append(scene)
+        else:
+            readable.append(scene)
+            pixels += scene.ink.size
+        if len(readable) + len(errors) == BLOCK_IMAGES or pixels > BLOCK_PIXELS:
+            yield readable, errors
+            readable, errors, pixels = [], [], 0
+    if readable or errors:
+        yield readable, errors
+
+
+def _frame(images: Images, fixations: int, learning: bool, where: Where) -> "pd.DataFrame":
+    import pyarrow as pa
+
+    tables = []
+    with opened(where) as memory:
+        for block in read_blocks(_raising(scenes_of(listed(images))), memory, fixations, learning):
+            tables.append(objects_table(block.seen, block.names))
+    whole = {"object": "Int64", "group": "Int64"}
+    return pa.concat_tables(tables).to_pandas(use_threads=False).astype(whole)
+
+
+def _raising(scenes: Iterable[ImageScene | InputError]) -> Iterator[ImageScene]:
+    for scene in scenes:
+        if isinstance(scene, InputError):
+            raise scene
+        yield scene

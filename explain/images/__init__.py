@@ -1,0 +1,1 @@
+"""Tables, narratives and pictures of images."""
