@@ -47,8 +47,17 @@ class Rebuilt:
 
     def within(self, span: Span) -> "Rebuilt":
         rows = slice(*np.searchsorted(self.excerpt.seconds, span))
-        pieces = [piece for piece in self.pieces if span[0] <= piece[0].at <= span[1]]
+        pieces = [(p, s) for p, s in self.pieces if p.span[1] > span[0] and p.span[0] < span[1]]
         return Rebuilt(self.excerpt.within(span), self.baseline[rows], self.values[rows], pieces)
+
+    @property
+    def covered(self) -> Doubles:
+        """The values where a prototype lies, and NaN where there is only the baseline."""
+        seconds, covered = self.excerpt.seconds, np.full(len(self.values), np.nan)
+        for placed, _ in self.pieces:
+            start, stop = np.searchsorted(seconds, placed.span)
+            covered[start : stop + 1] = self.values[start : stop + 1]
+        return covered
 
     @property
     def residual(self) -> Doubles:

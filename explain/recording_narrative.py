@@ -1,13 +1,13 @@
 """A recording's account, told in sentences: episodes, never a line a beat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from datetime import datetime
 
 from saccade.explain.account import Account
 from saccade.explain.beat_narrative import cause_of
 from saccade.explain.phrases import bits, duration, in_ms, listed, plural, sentence, tally
 from saccade.explain.prose import Prose, Section
-from saccade.explain.summary import ECTOPIC, PAUSE_S, Summary, clock
+from saccade.explain.summary import ECTOPIC, PAUSE_S, RATE_INTERVALS, Summary, clock
 
 MOST_TOLD = 5
 """Of shapes and of surprises. The JSON form has them all."""
@@ -49,12 +49,17 @@ def longest_first(summary: Summary, kind: str, label: str | None = None) -> list
     return sorted(found, key=lambda each: -each["beats" if kind == "run" else "seconds"])
 
 
+def has_extremes(summary: Summary) -> bool:
+    """They are means over several beats, so a few seconds of signal have none worth telling."""
+    return summary["lowest_at_seconds"] is not None and summary["beats"] > 3 * RATE_INTERVALS
+
+
 def _overview(summary: Summary, when: When) -> list[str]:
     sentences = [
         f"Found {plural(summary['beats'], 'beat')}; "
         f"{summary['readable_percent']:g}% of the recording is readable."
     ]
-    if summary["lowest_at_seconds"] is not None:
+    if has_extremes(summary):
         sentences.append(
             f"The mean rate is {summary['mean_bpm']:.0f} a minute; the lowest is "
             f"{summary['lowest_bpm']:.0f} at {when(summary['lowest_at_seconds'])} and the highest "
@@ -74,7 +79,8 @@ def _unreadable(account: Account, when: When) -> list[str]:
     causes = listed(sorted({each["cause"] for each in stretches}))
     return [
         f"Unreadable ({causes}): {duration(sum(lengths))} in {plural(len(stretches), 'piece')}; "
-        f"the longest lasts {duration(max(lengths))} from {when(longest['start_seconds'])}."
+        f"{_longest_of(lengths)} lasts {duration(max(lengths))} "
+        f"from {when(longest['start_seconds'])}."
     ]
 
 
@@ -90,8 +96,14 @@ def _ectopy(summary: Summary, when: When) -> list[str]:
         groups += [plural(len(runs), "run")] * bool(runs)
         groups += [f"{plural(len(bigeminy), 'episode')} of bigeminy"] * bool(bigeminy)
         told = [
-            f"{plural(count, f'{label} beat')} ({summary[f'{key}_percent']:g}%), "
-            + (f"with {listed(groups)}." if groups else "never two in a row.")
+            f"{plural(count, f'{label} beat')} ({summary[f'{key}_percent']:g}%)"
+            + (
+                f", with {listed(groups)}."
+                if groups
+                else ", never two in a row."
+                if count > 1
+                else "."
+            )
         ]
         told += [
             f"The longest run is {run['beats']} beats at {run['bpm']:.0f} a minute, "
@@ -103,6 +115,10 @@ def _ectopy(summary: Summary, when: When) -> list[str]:
     return sentences
 
 
+def _longest_of(things: Sized) -> str:
+    return "the longest" if len(things) > 1 else "it"
+
+
 def _lasts(episode: Summary, when: When) -> str:
     return f"lasts {duration(episode['seconds'])} from {when(episode['start_seconds'])}"
 
@@ -112,7 +128,7 @@ def _timing(summary: Summary, when: When) -> list[str]:
     if pauses := longest_first(summary, "pause"):
         sentences = [
             f"{plural(len(pauses), 'pause')} of {PAUSE_S:g} s or more; "
-            f"the longest {_lasts(pauses[0], when)}."
+            f"{_longest_of(pauses)} {_lasts(pauses[0], when)}."
         ]
     if blocked := next((e for e in summary["episodes"] if e["kind"] == "blocked"), None):
         sentences.append(
@@ -122,7 +138,8 @@ def _timing(summary: Summary, when: When) -> list[str]:
     if irregular := longest_first(summary, "irregular"):
         sentences.append(
             f"The rhythm is irregular {summary['irregular_percent']:g}% of the time, in "
-            f"{plural(len(irregular), 'episode')}; the longest {_lasts(irregular[0], when)}. "
+            f"{plural(len(irregular), 'episode')}; "
+            f"{_longest_of(irregular)} {_lasts(irregular[0], when)}. "
             "Early beats there are not counted as S."
         )
     return sentences
@@ -184,6 +201,7 @@ def _hours(summary: Summary) -> list[str]:
         parts += [
             f"{count:,} {label}" for label in ECTOPIC if (count := hour[f"{label.lower()}_beats"])
         ]
-        parts.append(f"{hour['readable_percent']:.0f}% readable")
+        if hour["readable_percent"] < 100:
+            parts.append(f"{hour['readable_percent']:g}% readable")
         sentences.append(f"{hour['clock'] or f'Hour {number}'}: {', '.join(parts)}.")
     return sentences

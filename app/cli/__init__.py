@@ -35,6 +35,7 @@ for command in (
     upkeep.check,
     upkeep.export,
     upkeep.import_,
+    upkeep.backup,
     upkeep.forget,
 ):
     app.command(command.__name__.rstrip("_"))(command)

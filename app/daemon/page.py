@@ -18,7 +18,7 @@ from saccade.explain import web
 from saccade.explain.beat_narrative import cause_of
 from saccade.explain.excerpts import excerpts_of
 from saccade.explain.exhibits import memory_exhibits
-from saccade.explain.highlights import highlights_of, nearest
+from saccade.explain.highlights import highlights_of, label_counts, nearest
 from saccade.explain.holdings import holdings_of
 from saccade.explain.memory_narrative import memory_prose
 from saccade.explain.phrases import duration, plural, tally
@@ -126,12 +126,11 @@ def question(found: Learned, daemon: Running, at: Seconds) -> str:
     lead = case.beats["lead"][nearest(case.beats, at)]
     far, near = excerpts_of(case.scene, spans)
     near = [each for each in near if each.lead.name == lead]
-    labels = Counter(name for name in case.beats["label"].tolist() if name)
     return web.fragment(
         "page_question.html",
         strips=[strip_of(case, *each, lead, at) for each in zip((far, near), spans, strict=True)],
         rows=rows_within(case, wide, at),
-        tally=tally(dict(labels.most_common())),
+        tally=tally(label_counts(case.beats)),
         keys=_keys(case.plan),
     )
 

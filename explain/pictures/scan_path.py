@@ -82,9 +82,8 @@ def _regions(story: Story, paper: Paper) -> list[Spec]:
 
 def _prototypes(rebuilt: Rebuilt, rejected: Placed | None) -> list[Spec]:
     seconds = rebuilt.excerpt.seconds
-    spans = [slice(*np.searchsorted(seconds, placed.span)) for placed, _ in rebuilt.pieces]
-    curves = [(seconds[span], rebuilt.values[span]) for span in spans]
-    layers = [lines(curves, PROTOTYPE, 5, opacity=0.4, clip=True, strokeCap="round")]
+    fired = trace(rebuilt.excerpt, rebuilt.covered, PROTOTYPE, 5)
+    layers = [fired | {"mark": fired["mark"] | {"opacity": 0.4, "strokeCap": "round"}}]
     if rejected and len(seconds[span := slice(*np.searchsorted(seconds, rejected.span))]):
         curve = (seconds[span], rebuilt.baseline[span] + rejected.between(seconds[span]))
         layers.append(lines([curve], FAILED, 1.3, strokeDash=[4, 3], clip=True))

@@ -53,7 +53,7 @@ def strip(
             layers.append(marks("rect", style, **band, y=low, y2=high))
         layers += [*_unreadable(unreadable, span, paper), trace(excerpt)]
         layers += [] if panels else _labels(beats, span, high)
-        name = f"{excerpt.lead.name}. {paper.legend}"
+        name = f"Lead {excerpt.lead.name}. {paper.legend}"
         layers.append(words(span[1], high, name, MUTED, align="right", baseline="bottom", dy=-2))
         panels.append(paper.frame.panel([*layers, paper.frame.pointable(span, excerpt.lead.name)]))
     return Picture.of(
@@ -95,7 +95,7 @@ def _poses(rebuilt: Rebuilt, span: Span) -> list[Spec]:
     captions = []
     for placed, scale in rebuilt.pieces:
         at = float(np.clip(placed.at, span[0] + apart / 2, span[1] - apart / 2))
-        if at - lanes[placed.wave] >= apart:
+        if span[0] <= placed.at <= span[1] and at - lanes[placed.wave] >= apart:
             lanes[placed.wave] = at
             pose = f"{placed.shift_ms:+.0f} ms \N{MULTIPLICATION SIGN}{scale:.2f}"
             captions.append((at, placed.wave, short_id(placed.indicator), pose))
@@ -104,7 +104,7 @@ def _poses(rebuilt: Rebuilt, span: Span) -> list[Spec]:
     x, waves, names, poses = zip(*captions, strict=True)
     y = [-list(lanes).index(wave) for wave in waves]
     layers = [
-        words(span[0], -np.arange(len(lanes)), list(lanes), INK, align="right", dx=-6, limit=50),
+        words(span[0], -np.arange(len(lanes)), list(lanes), INK, align="right", dx=-6, limit=110),
         words(x, y, names, PROTOTYPE, dy=-5, fontSize=10),
         words(x, y, poses, MUTED, dy=6, fontSize=9),
     ]
@@ -124,7 +124,8 @@ def reconstruction(rebuilt: Rebuilt, span: Span) -> Picture:
     above = [
         *upper.grid(),
         trace(excerpt, colour="#98a1ac", width=1.8),
-        trace(excerpt, rebuilt.values, PROTOTYPE),
+        trace(excerpt, rebuilt.baseline, EXPECTED, 0.8),
+        trace(excerpt, rebuilt.covered, PROTOTYPE),
         marks(
             "rect", {"opacity": 0, "clip": True}, x=start, x2=stop, y=low, y2=high, tooltip=notes
         ),
@@ -132,7 +133,10 @@ def reconstruction(rebuilt: Rebuilt, span: Span) -> Picture:
     lower = upper.around(rebuilt.residual).timed()
     title = drawing.heading(
         f"Lead {excerpt.lead.name} rebuilt: the prototypes explain {percent(rebuilt.explained)}",
-        ["Grey: the signal. Blue: the prototypes that fired, each with its id, shift and scale."],
+        [
+            "Grey: the signal. Blue: the prototypes that fired, each with its id, shift and scale. "
+            "Amber: the baseline through their ends."
+        ],
     )
     residual = [*lower.grid(), trace(excerpt, rebuilt.residual, FAILED, 1)]
     panels = [

@@ -8,6 +8,7 @@ import numpy as np
 from saccade.agent.arrays import Doubles, Ints, runs_of
 from saccade.explain.account import Account
 from saccade.explain.chronicle import Beats
+from saccade.explain.highlights import MOST_LABELS, label_counts
 from saccade.explain.pictures import drawing
 from saccade.explain.pictures.drawing import (
     EXPECTED,
@@ -30,7 +31,7 @@ IN_HOURS_FROM_S = 7200
 MARGIN = 0.006
 """Of the whole time, at each end: room for the dots of the first and last beats."""
 LANE = 15
-MOST_LABELS = 6
+SHADES = 4
 _EPISODES = ("run", "bigeminy", "pause", "blocked", "irregular")
 _CLIPPED = {"clip": True}
 
@@ -113,17 +114,14 @@ def _rates(
 
 
 def _lanes(account: Account, beats: Beats, firsts: Ints, unit: int) -> tuple[int, list[Spec]]:
-    labels, counts = np.unique(beats["label"].astype(str), return_counts=True)
     sizes, layers = np.diff(firsts, append=len(beats)), []
-    names: list[str] = []
-    for label in labels[np.argsort(-counts)][:MOST_LABELS].tolist():
-        if label not in ("", "N"):
-            share = np.add.reduceat(beats["label"] == label, firsts, dtype=np.int64) / sizes
-            x, y = beats["seconds"][firsts][share > 0] / unit, -float(len(names))
-            style = {"color": label_colour(label), "strokeWidth": 1} | _CLIPPED
-            strength = (0.15 + 0.85 * share[share > 0] ** 0.5).round(2)
-            layers.append(marks("rule", style, x=x, y=y - 0.35, y2=y + 0.35, opacity=strength))
-            names.append(label)
+    names = [label for label in list(label_counts(beats))[:MOST_LABELS] if label != "N"]
+    for row, label in enumerate(names):
+        share = np.add.reduceat(beats["label"] == label, firsts, dtype=np.int64) / sizes
+        shade, x = np.ceil(SHADES * share**0.5), beats["seconds"][firsts] / unit
+        for level in range(1, SHADES + 1):  # a path for each shade draws faster than a mark a bin
+            ticks = (((at, at), (-row - 0.35, -row + 0.35)) for at in x[shade == level])
+            layers.append(lines(ticks, label_colour(label), 1, opacity=level / SHADES, clip=True))
     episodes, whole = account["summary"]["episodes"], account["summary"]["seconds"]
     spans = {
         kind: [

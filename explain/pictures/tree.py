@@ -35,7 +35,7 @@ def parse_trees(story: Story) -> Picture:
 
 
 def rows_of(part: Data, depth: int = 0) -> Iterator[tuple[int, Data]]:
-    """The tree as it is drawn, depth first. Only the weightiest lead is opened."""
+    """The tree as it is drawn, depth first: the weightiest lead, down to its waves."""
     yield depth, part
     parts = sorted(part.get("parts", []), key=lambda each: -abs(each["log_odds"]))
     if part["kind"] == "composite":
@@ -43,7 +43,7 @@ def rows_of(part: Data, depth: int = 0) -> Iterator[tuple[int, Data]]:
         shown = [weightiest | {"name": f"lead {weightiest['name']}"}]
         shown += [*_summed(others, "other lead"), *(e for e in parts if e["kind"] != "lead")]
     else:
-        parts.sort(key=lambda each: each["kind"] != "glimpse")  # only these lead on to the waves
+        parts.sort(key=lambda each: each["kind"] not in ("glimpse", "wave"))
         most = MOST_PARTS.get(part["kind"], 0)
         shown = [*parts[:most], *_summed(parts[most:], "other")]
     for each in shown:

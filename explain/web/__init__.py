@@ -1,5 +1,7 @@
 """Narratives and pictures as HTML. Templates escape every value, so users' text stays text."""
 
+import subprocess
+import sys
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -14,6 +16,9 @@ POLICY = (
     "form-action 'none'"
 )
 """No page may load anything or send anything. The plotting library writes styles of its own."""
+_BUNDLING = (
+    "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
+)
 
 
 @cache
@@ -34,9 +39,8 @@ def _environment() -> "Environment":
 @cache
 def script() -> str:
     """Vega, Vega-Lite and Vega-Embed, and the script that draws a page's figures with them."""
-    import vl_convert
-
-    libraries: str = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    # In this process, bundling would hold the interpreter for seconds and stall a daemon's streams.
+    libraries = subprocess.check_output([sys.executable, "-P", "-c", _BUNDLING], encoding="utf-8")
     return f"{libraries}\n{(files(__name__) / 'views.js').read_text('utf-8')}"
 
 

@@ -232,7 +232,7 @@ def test_every_number_of_a_recording(mitdb, memory):
     expected = []
     for number, hour in enumerate(hours, 1):
         expected += [number, hour.beats, hour.mean_bpm, hour.lowest_bpm, hour.highest_bpm]
-        expected += [*filter(None, (hour.v_beats, hour.s_beats)), hour.readable_percent / 100]
+        expected += filter(None, (hour.v_beats, hour.s_beats, hour.readable_percent % 100 / 100))
     check(sections.pop("Hour by hour"), expected)
     assert not sections
 
