@@ -16,6 +16,7 @@ from saccade.explain.holdings import holdings_of
 from saccade.explain.memory_narrative import memory_prose
 from saccade.explain.prose import Prose
 from saccade.explain.recording_narrative import recording_prose
+from saccade.images.sources import concerns_images
 from saccade.sources import Choice, Leads, Signal, Where, opened
 
 
@@ -77,6 +78,10 @@ def narrate(
     if signal is None and at is not None:
         raise InputError("--at picks a beat of a recording: name the recording")
     with opened(memory) as held:
+        if concerns_images(signal, held):
+            from saccade.images import looking
+
+            return looking.narrate(signal, at, held)
         if signal is None:
             holdings = holdings_of(held)
             data, prose = holdings.data, memory_prose(holdings.data)

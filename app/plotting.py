@@ -8,6 +8,7 @@ from saccade.explain.holdings import holdings_of
 from saccade.explain.phrases import listed
 from saccade.explain.pictures.picture import Picture
 from saccade.explain.pictures.timeline import timeline
+from saccade.images.sources import concerns_images
 from saccade.memory.memory import Memory
 from saccade.sources import Choice, Leads, Signal, Where, opened
 from saccade.viewing import BeatView, reconstruction_of, shapes_exhibit, span_around, strip_of
@@ -49,6 +50,10 @@ def plot(
     if seconds is not None and view not in OF_A_STRETCH:
         raise InputError(f"--seconds is for the views {listed(OF_A_STRETCH)}")
     with opened(memory) as held:
+        if concerns_images(signal, held):
+            from saccade.images import looking
+
+            return looking.plot(signal, view, at, held)
         if signal is None:
             return _of_memory(view or "graph", held)
         view = view or ("timeline" if at is None else "scan-path")

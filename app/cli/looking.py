@@ -31,7 +31,8 @@ _BY_SUFFIX = {".md": Form.markdown, ".json": Form.json, ".html": Form.html, ".ht
 Recording = Annotated[
     str | None,
     typer.Argument(
-        metavar="[PATH]", help="A recording, or the name of a learned one. Without it, the memory."
+        metavar="[PATH]",
+        help="A recording or an image, or the name of a learned one. Without it, the memory.",
     ),
 ]
 
@@ -74,7 +75,8 @@ def plot(
             metavar="NAME",
             help="Of a recording: timeline, shapes, strip, reconstruction. Of a beat: scan-path, "
             "attention, parse-tree. Of the memory: graph, shapes, a shape's id, "
-            "or the name of a landmark or a composite.",
+            "or the name of a landmark or a composite. Images have views of their own: "
+            "see docs/images.md.",
         ),
     ] = None,
     at: Annotated[

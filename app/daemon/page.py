@@ -14,6 +14,7 @@ from fastapi.responses import HTMLResponse
 from saccade import reviewing
 from saccade.case import Case
 from saccade.daemon.routes import Learned, Offset, Running, analysis
+from saccade.errors import InputError
 from saccade.explain import web
 from saccade.explain.beat_narrative import cause_of
 from saccade.explain.excerpts import excerpts_of
@@ -23,6 +24,8 @@ from saccade.explain.holdings import holdings_of
 from saccade.explain.memory_narrative import memory_prose
 from saccade.explain.phrases import duration, plural, tally
 from saccade.explain.replay import Bookmarks
+from saccade.images.sources import concerns_images
+from saccade.memory.memory import Memory
 from saccade.memory.plan import Plan
 from saccade.reporting import overview_of
 from saccade.viewing import BeatView, rows_within, span_around, strip_of
@@ -74,6 +77,7 @@ def recordings(daemon: Running, offset: Offset = 0) -> str:
 
 @router.get("/views/surprises")
 def surprises(daemon: Running, offset: Offset = 0) -> str:
+    _of_signals(daemon)
     rows = analysis.greatest_surprises(daemon, ROWS, offset)
     causes = {
         surprise.id: cause_of(dict(surprise.story))
@@ -85,14 +89,14 @@ def surprises(daemon: Running, offset: Offset = 0) -> str:
 
 @router.get("/views/memory")
 def memory(daemon: Running) -> str:
-    holdings = holdings_of(daemon.memory)
+    holdings = holdings_of(_of_signals(daemon))
     prose, exhibits = memory_prose(holdings.data), memory_exhibits(holdings)
     return web.fragment("page_memory.html", prose=prose, exhibits=exhibits)
 
 
 @router.get("/views/recordings/{recording}")
 def overview(found: Learned, daemon: Running) -> str:
-    case = Case.of_learned(found, daemon.memory)
+    case = Case.of_learned(found, _of_signals(daemon))
     shown = overview_of(case, highlights_of(case.account, case.beats))
     return web.fragment("page_recording.html", **shown, recording=found, views={})
 
@@ -102,7 +106,7 @@ def beat(
     found: Learned, daemon: Running, at: Seconds, within: Seconds = 0, middle: Seconds | None = None
 ) -> str:
     """The most surprising beat `within` seconds of `at`, or else the nearest."""
-    case = _last_walk.resuming(Case.of_learned(found, daemon.memory))
+    case = _last_walk.resuming(Case.of_learned(found, _of_signals(daemon)))
     seconds, bits = case.beats["seconds"], case.beats["surprise_bits"]
     near = (abs(seconds - at) <= within).nonzero()[0]
     row = near[bits[near].argmax()] if len(near) else nearest(case.beats, at)
@@ -112,14 +116,14 @@ def beat(
 
 @router.post("/views/recordings/{recording}/review")
 def review(found: Learned, daemon: Running) -> str:
-    questions = reviewing.questions(found, QUESTIONS, daemon.memory)
+    questions = reviewing.questions(found, QUESTIONS, _of_signals(daemon))
     return web.fragment("page_review.html", recording=found, questions=questions, plural=plural)
 
 
 @router.get("/views/recordings/{recording}/question")
 def question(found: Learned, daemon: Running, at: Seconds) -> str:
     """Strips need no walk, so a question comes as quickly late in a long recording as early."""
-    case = Case.of_learned(found, daemon.memory)
+    case = Case.of_learned(found, _of_signals(daemon))
     case.require_time(at)
     wide = span_around(case, at)
     spans = [wide, span_around(case, at, CLOSE_UP * (wide[1] - wide[0]))]
@@ -133,6 +137,12 @@ def question(found: Learned, daemon: Running, at: Seconds) -> str:
         tally=tally(label_counts(case.beats)),
         keys=_keys(case.plan),
     )
+
+
+def _of_signals(daemon: Running) -> Memory:
+    if concerns_images(None, daemon.memory):
+        raise InputError("this page shows signals: for images, run `saccade narrate --format html`")
+    return daemon.memory
 
 
 def _listing(template: str, rows: list[dict[str, Any]], offset: int, **more: Any) -> str:
