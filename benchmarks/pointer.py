@@ -4,17 +4,14 @@ python -m benchmarks.pointer DATA [--pointers N]
 """
 
 import argparse
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 import saccade
-from benchmarks.scoring import judge_waves, listed, partners, true_waves
-from saccade.ingest import open_scene
+from benchmarks.common import listed, samples_of, scratch_memory
+from benchmarks.scoring import judge_waves, partners, true_waves
 
 CONTROLS = """MATCH (a:Indicator)-[c:CONTROL]->(b:Indicator)
 WHERE c.origin = 'discovered' AND b.kind = 'family' AND a.id <> b.id
@@ -24,13 +21,6 @@ NESTED = """MATCH (a:Indicator {kind: 'composite'})-[:PART_OF]->(b:Indicator {ki
 RETURN DISTINCT b.name AS name"""
 EXPECTED_MS = {"P_peak": -130, "T_peak": 240}
 GAIT_HZ = 204.8
-
-
-@contextmanager
-def blank_memory() -> Iterator[saccade.Memory]:
-    with TemporaryDirectory() as folder, saccade.Memory(f"{folder}/memory") as memory:
-        memory.create(blank=True)
-        yield memory
 
 
 def grow(ludb: Path, pointer: int, memory: saccade.Memory) -> pd.DataFrame:
@@ -66,7 +56,7 @@ def examine(ludb: Path, memory: saccade.Memory) -> dict[str, float]:
 
 def blanked_p_is_absent(record: Path, memory: saccade.Memory) -> bool:
     rate_hz, marks = true_waves(record)
-    samples = np.concatenate([chunk[0] for chunk in open_scene(record, leads=["i"]).chunks()])
+    samples = samples_of(record, "i")
     start, stop = (int(marks["i"][name][2]) for name in ("P_on", "P_off"))
     samples[start:stop] = np.linspace(samples[start], samples[stop], stop - start)
     waves = saccade.annotate(samples, rate_hz, memory=memory).waves
@@ -96,14 +86,14 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for pointer in range(arguments.pointers):
-        with blank_memory() as memory:
+        with scratch_memory(blank=True) as memory:
             controls = grow(arguments.data / "ludb", pointer, memory)
             named = controls.dropna(subset="name").drop_duplicates("name")
             row = dict(zip(named["name"] + " offset, ms", named["offset_ms"], strict=True))
             row["families"] = controls["id"].nunique()
             row["composites of composites"] = len(saccade.query(NESTED, memory=memory))
             row |= examine(arguments.data / "ludb", memory)
-        with blank_memory() as memory:
+        with scratch_memory(blank=True) as memory:
             rows.append(row | strides(arguments.data / "gait", 3 * pointer, memory))
     print(pd.DataFrame(rows).agg(["median", "min", "max"]).T.round(1))
 

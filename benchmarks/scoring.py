@@ -17,10 +17,6 @@ SAME_S = 0.150
 CLOSE_S = 0.040
 
 
-def listed(database: Path, name: str) -> list[str]:
-    return (database / name).read_text().split()
-
-
 def f1(hits, truths, claims):
     return 200 * hits / np.maximum(truths + claims, 1)
 
