@@ -15,6 +15,8 @@ REFRACTORY_TICKS = 50
 """No two events come closer than a quarter of the typical cycle."""
 SAME_EVENT_TICKS = 28
 """The most by which two leads may differ on one event."""
+WHOLE_TICKS = np.array([-25, 20, 60])
+"""An event is whole, and not cut by a fault or an end, if it can be seen at these offsets."""
 SURROUNDINGS_TICKS = 1000
 LONG_GAP_TICKS = 500
 UPSET = 1.2
@@ -67,7 +69,8 @@ def _agree(window: Window, seen: Sightings) -> Events:
     evidence = (trust * opinions.clip(HOPELESS, 12)).sum(axis=1)
     rows = np.arange(len(columns))
     lead = (trust > 0.5 * trust.max(axis=1, keepdims=True)).argmax(axis=1)
-    clean = (quality[rows, lead] > 0.6) & (evidence > 2)
+    hidden = window.blind[lead[:, None], columns[:, None] + WHOLE_TICKS].any(axis=1)
+    clean = (quality[rows, lead] > 0.6) & (evidence > 2) & ~hidden
     events = Events(own_columns[rows, lead], evidence, lead, trust, clean).take(evidence > 0)
     events = events.take(np.argsort(events.columns, kind="stable"))
     return events.take(strongest(events.columns, events.evidence, REFRACTORY_TICKS))

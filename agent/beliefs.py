@@ -13,7 +13,9 @@ from saccade.memory.shapes import KnownShape
 
 UNSEEN_SHAPE = 0.002
 """The prior count of any one shape that the memory does not hold; all such shapes sum to 1."""
-MOST_OUTCOMES = 64
+WELL_KNOWN = 64
+"""Sightings in the memory after which a shape's prior count is 1."""
+MOST_OUTCOMES = 128
 MOST_OFFSETS = 12
 """Counts are bounded, so that the agent can always be surprised and beliefs follow slow change."""
 INHERITED = 1.0
@@ -98,7 +100,7 @@ def update(
 
 
 def shape_prior(known: KnownShape | None) -> float:
-    return UNSEEN_SHAPE + (min(known.count, MOST_OUTCOMES) / MOST_OUTCOMES if known else 0)
+    return UNSEEN_SHAPE + (min(known.count / WELL_KNOWN, 1) if known else 0)
 
 
 def _control_priors(plan: Plan, known: KnownShape | None) -> Doubles:
@@ -114,6 +116,21 @@ def _control_priors(plan: Plan, known: KnownShape | None) -> Doubles:
                 prior[_MEAN] = own.sum_ms / own.confirmed * plan.rate_hz / 1000
                 prior[_COUNT] = min(own.confirmed, REMEMBERED)
     return priors
+
+
+@compiled
+def _count(counts: Doubles, outcome: int) -> float:
+    """Count one outcome, and return the total. Past the bound all fade, but none to under 1."""
+    total = 1.0
+    counts[outcome] += 1
+    for other in range(len(counts)):
+        total += counts[other]
+    if total > MOST_OUTCOMES:
+        total = 1.0
+        for other in range(len(counts)):
+            counts[other] -= max(counts[other] - 1, 0) / MOST_OUTCOMES
+            total += counts[other]
+    return total - 1
 
 
 @compiled
@@ -137,8 +154,7 @@ def _observe(
         if row >= met:
             mass, met = mass + counts[row], row + 1
         count[event], total[event] = counts[row], mass
-        gain = min(1.0, MOST_OUTCOMES - counts[row])
-        counts[row], mass = counts[row] + gain, mass + gain
+        mass = 1 + _count(counts[:met], row)
         controls[row, 0, _MEAN], controls[row, 0, _COUNT] = interval[_MEAN], interval[_COUNT]
         for step in range(offsets.shape[1]):
             belief, offset = controls[row, step], offsets[event, step]
@@ -148,7 +164,6 @@ def _observe(
                 belief[_MEAN] += (offset - belief[_MEAN]) / (belief[_COUNT] + 1)
                 belief[_COUNT] = min(belief[_COUNT] + 1, MOST_OFFSETS)
             if tested[event, step]:
-                outcome = _FAILED if np.isnan(offset) else _HELD
-                belief[outcome] = min(belief[outcome] + 1, MOST_OUTCOMES)
+                _count(belief[_HELD:], int(np.isnan(offset)))
         interval[_MEAN], interval[_COUNT] = controls[row, 0, _MEAN], controls[row, 0, _COUNT]
     return priors, count, total

@@ -13,11 +13,23 @@ from saccade.memory.plan import Plan
 
 EPOCH_TICKS = 8192
 """Events of one shape are averaged over this long."""
-FADING = 0.85
+FADING = 0.9
 """How much a shape's standing counts one epoch away."""
+UNLED = 0.4
+BRIEF = 1.5
 CORE_TICKS = 17
-EARLY_WEIGHT = 2.0
-"""In the anomaly, coming early by a tenth of the usual interval is like a distance of 0.2."""
+ANOMALY = {
+    "whole distance": (0.75, 0),
+    "average's distance": (0.3, 0),
+    "noise": (-0.4, 0),
+    "relative size": (0.45, 0.45),
+    "relative width": (1.0, 0),
+    "leading wave's distance": (0.7, 0),
+    "earliness": (0.3, 0),
+    "early for this rhythm": (0, 1.0),
+    "lateness of the next": (0.3, 0),
+}
+"""The anomaly is a sum of these parts of a comparison, by weights for above and for below zero."""
 COMPARISON = (
     *("core distance", "whole distance", "average's distance", "relative size", "noise"),
     *("width", "usual width", "average's relative width", "relative width"),
@@ -26,7 +38,7 @@ COMPARISON = (
     *("leading wave's distance", "trailing wave's distance"),
     *("earliness", "lateness of the next", "earliness of the last", "against the slow interval"),
     *("against the last interval", "against the next interval", "usual interval", "irregularity"),
-    *("early for this rhythm",),
+    *("early for this rhythm", "against the settled interval", "far ahead of the settled one"),
 )
 WHOLE_DISTANCE = COMPARISON.index("whole distance")
 
@@ -60,7 +72,11 @@ def compare(
 ) -> tuple[Standing, Comparison]:
     rows, timing = done.rows, rhythm.take(done.rows.event)
     early = np.log(timing.before / timing.usual).clip(-1, 1)
-    standing, usual, share = _usual(standing, done, early, ticks, shape)
+    width, shared_width = _widths(plan, done)
+    # An event counts as usual for coming on time, for being led in, and for being brief.
+    led_in = sigmoid(done.verdicts[plan.leading])
+    merit = (0.1 + sigmoid(30 * early + 3)) * (UNLED + led_in) * np.exp(-BRIEF * width)
+    standing, usual, share = _usual(standing, done, rows.agreed(merit), ticks, shape)
 
     outliner = outliner_of(plan.steps[0].family)
     middles = np.arange(len(rows.members)) * AVERAGE_WIDTH + AVERAGE_WIDTH // 2
@@ -80,7 +96,6 @@ def compare(
     noise = np.sqrt(rows.pool((own - averaged[rows.average]) ** 2 @ whole))[usual]
 
     mine, theirs = rows.average, usual[rows.average]
-    width, shared_width = _widths(plan, done)
     sharpness = np.log(salience(done.averages.trace, middles) + 0.01)
     sharpness -= averaged[:, -1] / outliner.size_weight
     columns = [
@@ -107,24 +122,33 @@ def compare(
         np.log(timing.usual / 200).clip(-1, 1),
         np.sqrt(np.minimum(timing.irregularity, 0.3)),
         np.tanh(np.log(timing.before / timing.slow) / (0.15 + 4 * timing.irregularity)),
+        (hurry := np.log(timing.before / timing.settled).clip(-1.2, 0.5)),
+        sigmoid(-(hurry + 0.25 + 2 * timing.irregularity) * 15),
         np.ones(len(early)),
     ]
-    unlike = np.maximum(distance**2 - noise[mine] ** 2 / 2, distance**2 / 4) + (size / 3) ** 2
-    anomaly = np.sqrt(rows.agreed(unlike + (EARLY_WEIGHT * np.minimum(early, early / -4)) ** 2))
-    return standing, Comparison(np.stack(columns, axis=1, dtype=np.float32), own, theirs, anomaly)
+    glimpses = np.stack(columns, axis=1, dtype=np.float32)
+    return standing, Comparison(glimpses, own, theirs, rows.agreed(_anomaly(glimpses)))
+
+
+def _anomaly(glimpses: Floats) -> Floats:
+    above, below = (
+        np.array([ANOMALY.get(name, (0, 0))[side] for name in (*COMPARISON, "")], np.float32)
+        for side in (0, 1)
+    )
+    return np.maximum(glimpses @ -below + np.maximum(glimpses, 0) @ (above + below), 0)  # type: ignore[no-any-return]
 
 
 def _usual(
-    standing: Standing, done: Followed, early: Floats, ticks: Ints, shape: Ints
+    standing: Standing, done: Followed, merits: Doubles, ticks: Ints, shape: Ints
 ) -> tuple[Standing, Ints, Doubles]:
     """For each average: the one of the usual shape nearest in time, and its own shape's share.
 
-    The usual shape is the one that most often comes on time in the epochs around.
+    The usual shape is the one whose events have the most merit in the epochs around.
     """
     rows = done.rows
     epochs = ticks // EPOCH_TICKS - ticks[0] // EPOCH_TICKS
     counts = np.zeros((epochs[-1] + 1, max(shape.max() + 1, len(standing.scores))))
-    np.add.at(counts, (epochs, shape), 0.1 + rows.agreed(sigmoid(30 * early + 3)))
+    np.add.at(counts, (epochs, shape), merits)
     span = np.arange(len(counts))
     scores = FADING ** np.abs(span[:, None] - span) @ counts
     scores[:, : len(standing.scores)] += FADING ** (span[:, None] + 1) * standing.scores
@@ -142,7 +166,7 @@ def _usual(
 
 def _widths(plan: Plan, done: Followed) -> tuple[Doubles, Doubles]:
     """The log of the span of the root and what is attached to it, by row and by average."""
-    parts = [0] + [i for i, s in enumerate(plan.steps) if s.parent == 0 and not s.searched]
+    parts = [index for index, step in enumerate(plan.steps) if step.of_root]
     own, shared = (
         np.log(np.ptp([fixations[i].place for i in parts], axis=0).clip(10, 60) / 25)
         for fixations in (done.own, done.averaged)

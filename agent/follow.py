@@ -23,12 +23,17 @@ STRAY_MARGIN = 3.0
 """Log odds by which an event's own search must beat the place that its average gave."""
 SCOUT_EVERY = 7
 """A prime, so that bigeminy and trigeminy do not keep step with it."""
+OFTEN_ABSENT = 0.15
+MOST_PRIOR = 1.4
+"""In log odds, for a landmark that is absent at least that often."""
+OVERLAP_TICKS = 3
 SWAY = 1.0
 """Without a context, the most that an average adds to the log odds of one event."""
 CONTEXT = (
     *("evidence", "evidence in the average", "evidence in its neighbours", "their scatter"),
     *("distance from theirs", "neighbours", "irregularity", "coherence", "size", "noise"),
-    *("offset", "interval before", "interval after"),
+    *("offset", "interval before", "interval after", "more like the average than like nothing"),
+    "smaller than the average",
 )
 
 
@@ -94,12 +99,26 @@ def follow(plan: Plan, trace: Trace, rows: Rows, rhythm: Rhythm, evidence: Float
     shared = centre(plan.steps[0], averages, averages.root, averages.root, 3)
     aimed = view.root + (shared.place - averages.root)[rows.average]
     own = centre(plan.steps[0], view, aimed, aimed, 2)
-    own.place[:] = _summits(trace.values, own.place)
+    own.place[:] = summits(trace.values, own.place)
     view, averages = replace(view, root=own.place), replace(averages, root=shared.place)
     done = Followed(rows, view, averages, [own], [shared], {}, [evidence[rows.event]])
     for step in plan.steps[1:]:
         (_search if step.searched else _attach)(step, done, timing)
+    _reject_overlaps(plan, done)
     return done
+
+
+def _reject_overlaps(plan: Plan, done: Followed) -> None:
+    """What was found inside the root's own extent is part of the root, and no thing beside it."""
+    edges = [own.place for own, step in zip(done.own, plan.steps, strict=True) if step.of_root]
+    first, last = np.minimum.reduce(edges), np.maximum.reduce(edges)
+    for index, step in enumerate(plan.steps[1:], 1):
+        place, verdict = done.own[index].place, done.verdicts[index]
+        if step.searched:
+            inside = (place > first - OVERLAP_TICKS) & (place < last + OVERLAP_TICKS)
+            verdict[inside] = np.minimum(verdict[inside], -1)
+        if step.parent:
+            np.minimum(verdict, done.verdicts[step.parent], out=verdict)
 
 
 def _attach(step: Step, done: Followed, timing: Rhythm) -> None:
@@ -137,11 +156,22 @@ def _search(step: Step, done: Followed, timing: Rhythm) -> None:
     verdict = own.evidence + shared.evidence[rows.average].clip(-SWAY, SWAY)
     if step.context is not None:
         verdict = vote(step.context, context).evidence
-    agreed = rows.agreed(verdict.clip(-7, 7))[rows.event].astype(np.float32)
+    toll, gain = pooling(step, rows)
+    agreed = ((rows.agreed(verdict.clip(-7, 7)) - toll) * gain)[rows.event].astype(np.float32)
     done.contexts[len(done.own)] = context
     done.own.append(own)
     done.averaged.append(shared)
-    done.verdicts.append(np.minimum(agreed, done.verdicts[step.parent]) if step.parent else agreed)
+    done.verdicts.append(agreed)
+
+
+def pooling(step: Step, rows: Rows) -> tuple[Doubles, Doubles]:
+    """By event, a toll and a gain: the leads' verdict is their mean less the one, times the other.
+
+    Each lead's verdict holds the same prior, so agreement amplifies only what lies beyond it.
+    Where a landmark is often absent, many leads that only lean towards it therefore deny it.
+    """
+    plurality = 1 - rows.agreed(rows.trust)
+    return plurality * MOST_PRIOR * min((1 - step.chance) / OFTEN_ABSENT, 1), 1 + plurality
 
 
 def _stray(step: Step, view: View, own: Fixations, parent: Doubles, failed: Ints) -> Ints:
@@ -172,9 +202,9 @@ def _context_glimpses(done: Followed, own: Fixations, shared: Fixations, timing:
     """One row for each row, with the columns that CONTEXT names and a final 1."""
     rows, trace = done.rows, done.view.trace
     evidence, distance = own.evidence.clip(-8, 8), np.minimum(np.abs(own.place - own.aimed), 15)
-    here = np.rint(own.aimed).astype(np.int64)
+    here = np.rint(own.place).astype(np.int64)
     there = np.rint(shared.place).astype(np.int64)[rows.average]
-    size, noise = _size_and_noise(
+    size, noise, own_size = _size_and_noise(
         trace.values, trace.gains, here, done.averages.trace.values, there
     ).T
     shared_noise = rows.pool(noise)[rows.average]
@@ -192,6 +222,11 @@ def _context_glimpses(done: Followed, own: Fixations, shared: Fixations, timing:
         (own.place - done.view.root) / 25,
         np.log(timing.before / timing.usual).clip(-0.7, 0.7),
         np.log(timing.after / timing.usual).clip(-0.7, 0.7),
+        np.tanh((own_size**2 - noise**2) / (4 * shared_noise**2 + 1e-6))
+        * (rows.members > 2)[rows.average],
+        np.log((own_size + 0.001) / (size + 0.001)).clip(-2, 0)
+        * size
+        / (size + shared_noise + 1e-4),
         np.ones(len(evidence)),
     ]
     return np.stack(columns, axis=1, dtype=np.float32)
@@ -216,7 +251,7 @@ def _sums(values: Floats, gains: Floats, anchors: Ints, average: Ints, count: in
 
 
 @compiled
-def _summits(values: Floats, places: Doubles) -> Doubles:
+def summits(values: Floats, places: Doubles) -> Doubles:
     """The last microsaccade: to the tip of a turning point, if one lies within two ticks."""
     summits = places.copy()
     for row in range(len(places)):
@@ -234,18 +269,18 @@ def _summits(values: Floats, places: Doubles) -> Doubles:
 def _size_and_noise(
     values: Floats, gains: Floats, here: Ints, averages: Floats, there: Ints
 ) -> Floats:
-    """How far the average strays from a straight line, and the event from its average."""
-    out = np.empty((len(here), 2), np.float32)
+    """How far the average strays from a line, the event from its average, and from a line."""
+    out = np.empty((len(here), 3), np.float32)
     count = 2 * CLEAR_TICKS + 1
     moment = CLEAR_TICKS * (CLEAR_TICKS + 1) * count / 3
     for row in range(len(here)):
         own = values[here[row] - CLEAR_TICKS :]
         shared = averages[max(there[row] - CLEAR_TICKS, 0) :]
-        scale = 1 / gains[here[row] // TILE]
-        for kind in range(2):
+        scale = 1 / np.float64(gains[here[row] // TILE])
+        for kind, (theirs, mine) in enumerate(((1.0, 0.0), (1.0, scale), (0.0, scale))):
             total, tilt, square = 0.0, 0.0, 0.0
             for tick in range(count):
-                value = shared[tick] - shared[0] - kind * (own[tick] - own[0]) * scale
+                value = theirs * (shared[tick] - shared[0]) - mine * (own[tick] - own[0])
                 total += value
                 tilt += value * (tick - CLEAR_TICKS)
                 square += value * value

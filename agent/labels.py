@@ -20,10 +20,15 @@ QUANTUM = 1 / 48
 """A description is stored as small whole numbers of this unit."""
 OUTLINE_TERMS = 12
 CLASS_TERMS = 5
-TIMING = {"earliness": 1.5, "against the slow interval": 1.0, "lateness of the next": 0.5}
+TIMING = {
+    "earliness": 1.2,
+    "against the slow interval": 0.6,
+    "against the settled interval": 0.85,
+    "lateness of the next": 0.4,
+}
 """The parts of a comparison that describe timing, and their weights beside shape."""
-CLASS_WEIGHT = 0.7
-REACH = 0.9
+CLASS_WEIGHT = 0.85
+REACH = 1.0
 """An answer spreads to the events whose descriptions lie within this distance of it."""
 
 
@@ -125,7 +130,7 @@ def _describe(
     timing = glimpses[:, [COMPARISON.index(name) for name in TIMING]] * list(TIMING.values())
     timing[irregular] = 0
     classes = np.zeros((len(outlines), CLASS_TERMS))
-    classes[:, : evidence.shape[1]] = CLASS_WEIGHT * sigmoid(evidence[:, :CLASS_TERMS] / 2)
+    classes[:, : evidence.shape[1]] = CLASS_WEIGHT * sigmoid(evidence[:, :CLASS_TERMS] / 3)
     parts = [outlines[:, :-1] @ cosines, 2 * outlines[:, -1:], timing, classes]
     points: Doubles = np.concatenate(parts, axis=1)
     return np.rint(points / QUANTUM).clip(-127, 127).astype(np.int8)

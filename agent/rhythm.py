@@ -10,6 +10,8 @@ from saccade.agent.optics import CYCLE
 NEAR = 6
 FAR = 14
 """Intervals on each side that set the usual interval, and the slow one and the irregularity."""
+WIDE = 90
+"""And those that set the settled interval, which outlasts a run of early events."""
 FEWEST_INTERVALS = 6
 IRREGULAR = 0.05
 IRREGULAR_IF_LED_IN = 0.2
@@ -26,6 +28,7 @@ class Rhythm:
     """The interval before `before`."""
     usual: Floats
     slow: Floats
+    settled: Floats
     irregularity: Floats
     """The median relative change between intervals, at the lag that makes it least."""
     timed: Flags
@@ -46,11 +49,12 @@ def rhythm_of(ticks: Doubles, broken: Flags) -> Rhythm:
     pairs = (known + known[(np.arange(len(known)) + 1).clip(max=len(known) - 1)]) / 2
     usual = _running_quantile(pairs, NEAR, 0.5)[nearest]
     slow = _running_quantile(known, FAR, 0.8)[nearest]
+    settled = _running_quantile(pairs, WIDE, 0.8)[nearest]
     irregularity = _irregularity(known)[nearest]
     intervals = np.where(timed, known[nearest], usual)
     earlier = np.concatenate([usual[:1], intervals[:-1]])
-    fields = intervals[:-1], intervals[1:], earlier[:-1], usual[:-1], slow[:-1], irregularity[:-1]
-    return Rhythm(*fields, timed[:-1])
+    around = (field[:-1] for field in (earlier, usual, slow, settled, irregularity))
+    return Rhythm(intervals[:-1], intervals[1:], *around, timed[:-1])
 
 
 def irregular_runs(rhythm: Rhythm, usual: Flags, led_in: Flags) -> Flags:

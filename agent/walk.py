@@ -89,7 +89,9 @@ class Walked:
     state: State
     """As the block left it."""
     unreadable: Sequence[Stretch]
+    events: Events | None
     found: Found | None
+    """None if the block has no events, or if only roots were sought."""
 
     def ticks(self, places: Doubles | Ints) -> Doubles:
         """The scene's ticks at places in the window's trace."""
@@ -102,10 +104,11 @@ def walk_scene(scene: Scene, state: State) -> Iterator[Walked]:
         yield walked
 
 
-def walk(state: State, block: Block) -> tuple[State, Walked]:
+def walk(state: State, block: Block, roots_only: bool = False) -> tuple[State, Walked]:
     plan = state.plan
     assert plan.root is not None
     window = window_of(block.pieces, optics_of(plan.root), block.first, block.last)
+    own: Events | None = None
     found: Found | None = None
     unreadable: list[Stretch] = []
     if plan.steps:
@@ -114,16 +117,19 @@ def walk(state: State, block: Block) -> tuple[State, Walked]:
         # An event on the seam may be placed a tick differently from either side of it.
         since = max(block.start - REFRACTORY_TICKS / 2, state.last_tick + REFRACTORY_TICKS * 0.6)
         mine = np.flatnonzero((ticks >= since) & (ticks < block.stop))
-        if len(mine):
+        own = events.take(mine) if len(mine) else None
+        if own and roots_only:
+            state = replace(state, events=state.events + len(own), last_tick=ticks[mine[-1]])
+        elif own:
             rhythm = rhythm_of(ticks, broken_intervals(ticks, unreadable))
             open_after = np.append(rhythm.timed[1:], False)[mine]
-            state, found = _study(state, window, events.take(mine), rhythm.take(mine), open_after)
+            state, found = _study(state, window, own, rhythm.take(mine), open_after)
     inside = [
         replace(stretch, start=max(stretch.start, block.start), stop=min(stretch.stop, block.stop))
         for stretch in unreadable
         if stretch.start < block.stop and stretch.stop > block.start
     ]
-    return state, Walked(block, window, state, inside, found)
+    return state, Walked(block, window, state, inside, own, found)
 
 
 def _study(

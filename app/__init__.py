@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from saccade.errors import InputError, QueryError, SaccadeError, StoreError
 
 if TYPE_CHECKING:
-    from saccade.api import Result, annotate, learn, query, review, summarise
+    from saccade.api import Result, annotate, find_peaks, learn, query, review, summarise
     from saccade.daemon.shared import SharedMemory as Memory
     from saccade.explain.pictures.picture import Picture
     from saccade.images.teaching import teach_images
@@ -28,6 +28,7 @@ __all__ = [
     "Taught",
     "annotate",
     "annotate_images",
+    "find_peaks",
     "label",
     "label_beat",
     "learn",
@@ -43,7 +44,7 @@ __all__ = [
 
 # Imported on first use, so that `saccade --help` loads no numeric library.
 _HOMES = {
-    "api": ("Result", "annotate", "learn", "query", "review", "summarise"),
+    "api": ("Result", "annotate", "find_peaks", "learn", "query", "review", "summarise"),
     "daemon.shared": ("Memory",),
     "explain.pictures.picture": ("Picture",),
     "images.teaching": ("teach_images",),

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from saccade.explain.summary import SUMMARY
-from saccade.explain.tables import BEATS, UNREADABLE, WAVES
+from saccade.explain.tables import BEATS, PEAKS, UNREADABLE, WAVES
 from saccade.learned import learned
 from saccade.memory.cypher import TIMEOUT_S
 from saccade.reading import Request, read_through
@@ -83,6 +83,20 @@ def learn(
     """Annotate, and commit what each recording taught. Content learned before changes nothing."""
     request = Request(_TABLES, subject, each_lead, lesson=True, discover=True)
     return _run(signal, Choice(fs, leads, name, unit), request, memory)
+
+
+def find_peaks(
+    signal: Signal,
+    fs: float | None = None,
+    *,
+    leads: Leads = (),
+    each_lead: bool = False,
+    name: str = "signal",
+    memory: Where = None,
+) -> pd.DataFrame:
+    """The beats alone, with no waves, labels or surprise, in under a third of the time."""
+    request = Request(frozenset({"peaks"}), each_lead=each_lead)
+    return _run(signal, Choice(fs, leads, name), request, memory)._frame("peaks", PEAKS)
 
 
 def summarise(

@@ -13,9 +13,15 @@ import pyarrow.csv
 
 from saccade.errors import InputError
 from saccade.explain.summary import SUMMARY
-from saccade.explain.tables import BEATS, UNREADABLE, WAVES
+from saccade.explain.tables import BEATS, PEAKS, UNREADABLE, WAVES
 
-SCHEMAS = {"waves": WAVES, "beats": BEATS, "summary": SUMMARY, "unreadable": UNREADABLE}
+SCHEMAS = {
+    "waves": WAVES,
+    "beats": BEATS,
+    "peaks": PEAKS,
+    "summary": SUMMARY,
+    "unreadable": UNREADABLE,
+}
 STDOUT = Path("-")
 SPOOL_BYTES = 1 << 25
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

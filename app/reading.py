@@ -12,7 +12,7 @@ from saccade.agent.walk import State, Walked, walk
 from saccade.errors import InputError
 from saccade.explain.chronicle import Beats, Chronicle, Unreadable, recording_id
 from saccade.explain.summary import summarise, summary_table
-from saccade.explain.tables import Source, beats_table, unreadable_table, waves_table
+from saccade.explain.tables import Source, beats_table, peaks_table, unreadable_table, waves_table
 from saccade.ingest import Scene
 from saccade.memory.graph import Graph, Lesson
 from saccade.memory.plan import plan_of
@@ -30,6 +30,10 @@ class Request:
     lesson: bool = False
     """Whether to gather what the recording teaches."""
     discover: bool = False
+
+    @property
+    def roots_only(self) -> bool:
+        return self.tables - {"unreadable"} == {"peaks"} and not self.lesson
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,10 @@ class Reader:
         self._notebook = Notebook(self.state, scene.leads) if request.lesson else None
 
     def read(self, block: Block) -> Walked:
-        self.state, walked = walk(self.state, block)
+        self.state, walked = walk(self.state, block, self._request.roots_only)
         self._unreadable.add(walked.unreadable, self.state.plan.rate_hz, self._scene.seconds)
+        if "peaks" in self._request.tables:
+            self._emit("peaks", peaks_table(walked, self._source))
         if "waves" in self._request.tables:
             self._emit("waves", waves_table(walked, self._source))
         if "beats" in self._request.tables or self._chronicle:

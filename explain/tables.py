@@ -1,4 +1,4 @@
-"""The waves, beats and unreadable tables of a walked block."""
+"""The peaks, beats, waves and unreadable tables of a walked block."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from saccade.agent.arrays import Doubles, Ints, sigmoid
+from saccade.agent.follow import summits
 from saccade.agent.walk import Walked, amplitudes
 from saccade.explain.intervals import intervals_ms
 from saccade.ingest.scene import Lead
@@ -28,6 +29,7 @@ BEATS = pa.schema(
     | dict.fromkeys(["surprise_bits", "anomaly", "rr_ms", "pr_ms", "qrs_ms", "qt_ms"], _REAL)
     | {"qtc_ms": _REAL, "confidence": _REAL, "irregular": pa.bool_()}
 )
+PEAKS = pa.schema(_WHERE | {"sample": _WHOLE, "seconds": _REAL, "confidence": _REAL})
 UNREADABLE = pa.schema(
     {"record": _TEXT, "lead": _TEXT, "start_seconds": _REAL, "stop_seconds": _REAL, "cause": _TEXT}
 )
@@ -50,6 +52,17 @@ class Source:
             "sample": sample.astype(np.int64),
             "seconds": (sample / rates).round(4),
         }
+
+
+def peaks_table(walked: Walked, source: Source) -> pa.Table:
+    """Where the roots were first sighted: all that a walk for roots only has."""
+    events, state, trace = walked.events, walked.state, walked.window.trace
+    if events is None:
+        return PEAKS.empty_table()
+    tips = summits(trace.values, (events.lead * trace.width + events.columns).astype(np.float64))
+    columns = source.place(events.lead, walked.ticks(tips), state.plan.rate_hz)
+    columns["beat"] = np.arange(state.events - len(events), state.events)
+    return _table(PEAKS, columns | {"confidence": _confidence(events.evidence)})
 
 
 def beats_table(walked: Walked, source: Source) -> pa.Table:

@@ -31,8 +31,10 @@ def open_scene(
     while the chunks are read, is an InputError.
     """
     label = str(path)
-    with blaming(label):
+    with blaming(label.encode(errors="replace").decode()):
         location = locate(label)
+        if any("\ud800" <= character <= "\udfff" for character in location):
+            raise InputError("its path is not valid UTF-8, so no table could name it; rename it")
         return assemble(
             _read(location),
             name=stem(location),

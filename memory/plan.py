@@ -35,6 +35,11 @@ class Step:
         return self.parent >= 0 and bool(self._route["searched"])
 
     @property
+    def of_root(self) -> bool:
+        """Whether it is the root, or comes with it."""
+        return self.parent <= 0 and not self.searched
+
+    @property
     def aim(self) -> float:
         """The offset it was taught with, in ticks. Learning never moves it."""
         return self._route["aim"]

@@ -16,7 +16,7 @@ from saccade.agent.teaching.variation import vary
 MOST_OF_A_CLASS = 400
 """A recording's events of one class count as at most this many, so that no one person sets it."""
 MOST_USUAL = 1600
-MADE_UP_CYCLES = 50
+MADE_UP_CYCLES = 100
 MADE_UP_WEIGHT = 0.3
 """Of an odd event in a rearranged copy, where they are commoner than in life."""
 

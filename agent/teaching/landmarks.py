@@ -1,7 +1,7 @@
 """Teaching the landmarks beyond the root, and the controls that lead to them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from saccade.agent.teaching import examples
 from saccade.agent.teaching.course import Course, control_of
 from saccade.agent.teaching.excerpts import Excerpt
 from saccade.agent.teaching.fit import Examples, Recipe
+from saccade.agent.teaching.rearranging import is_self_contained, is_steady, rearrange
 from saccade.ingest.marks import Landmark
 from saccade.memory.graph import Control
+
+REARRANGED_SHARE = 0.25
 
 
 def teach_landmarks(
@@ -34,10 +37,10 @@ def teach_landmarks(
         for each in landmarks
     }
     parts: dict[Landmark, list[Examples]] = defaultdict(list)
-    for copy in course.copies(excerpts, 1, 1):
+    for copy in _copies(course, excerpts, 1, 1):
         window = copy.window(course.optics)
-        for landmark, family in families.items():
-            route, retina = controls[landmark].settings, retina_of(family)
+        for landmark in _taught_by(copy, landmarks):
+            route, retina = controls[landmark].settings, retina_of(families[landmark])
             parts[landmark].append(
                 examples.landmark_examples(copy, window, landmark, route, retina, course.random)
             )
@@ -59,9 +62,11 @@ def teach_contexts(
         if landmark.searched and (index := plan.index(course.family(landmark.name).id))
     }
     parts: dict[Landmark, list[Examples]] = defaultdict(list)
-    for copy, found in course.walks(course.copies(excerpts, 0.4, 1.5)):
-        for landmark, step in steps.items():
-            parts[landmark].append(examples.context_examples(copy, landmark, step, found))
+    for copy, found in course.walks(_copies(course, excerpts, 0.4, 1.5)):
+        for landmark in _taught_by(copy, list(steps)):
+            parts[landmark].append(
+                examples.context_examples(copy, landmark, steps[landmark], found)
+            )
     for landmark, seen in parts.items():
         step = steps[landmark]
         family, parent = plan.steps[step].family, plan.steps[plan.steps[step].parent].family
@@ -72,7 +77,24 @@ def teach_contexts(
             [parent.id, family.id],
             {"judges": family.id, "inputs": CONTEXT},
         )
-        course.fit(context, seen, Recipe(4, (True,), epochs=10, decay=1))
+        course.fit(context, seen, Recipe(6, (True,), epochs=10, decay=1))
+
+
+def _copies(
+    course: Course, excerpts: Sequence[Excerpt], share: float, loudness: float
+) -> Iterator[Excerpt]:
+    """Varied copies; then rearranged ones, whose guests show roots that nothing leads up to."""
+    yield from course.copies(excerpts, share, loudness)
+    if course.guests.waves:
+        hosts = [each for each in excerpts if is_steady(each) and is_self_contained(each)]
+        visited = [rearrange(each, course.guests, course.random, 12) for each in hosts * 3]
+        yield from course.copies(visited, REARRANGED_SHARE * share, loudness)
+
+
+def _taught_by(copy: Excerpt, landmarks: Sequence[Landmark]) -> list[Landmark]:
+    """A rearranged copy, which has classes, teaches only what may be absent."""
+    marked = [each for each in landmarks if each in copy.landmarks]
+    return [each for each in marked if each.searched or not len(copy.classes)]
 
 
 def _control(

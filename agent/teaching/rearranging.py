@@ -18,6 +18,11 @@ LEAD_IN = 66
 """A cycle is cut this many ticks before its root."""
 GUEST_TICKS = (-36, 116)
 GUESTS_A_RECORDING = 12
+PATTERNS = ((0.12, 0.1), (0.2, 0), (0.8, 0), (0.1, 0.75), (0.03, 0.96))
+"""The chances that odd events begin, and that they go on."""
+CHANGED_SHARE = 0.3
+"""Of copies in which some usual events change their look, and stay usual."""
+CLOSEST_TICKS = 62
 STEADY = 0.06
 """The most that intervals may typically change for an early event to stand out."""
 
@@ -55,17 +60,29 @@ def is_steady(excerpt: Excerpt) -> bool:
     return len(changes) > 2 and np.percentile(changes, 70) < STEADY
 
 
+def is_self_contained(excerpt: Excerpt) -> bool:
+    """Whether every mark before a root lies in that root's own cycle."""
+    return not any((excerpt.roots - marks > LEAD_IN).any() for marks in excerpt.ticks.values())
+
+
 def rearrange(
-    excerpt: Excerpt, guests: Guests, random: Generator, cycles: int, jitter: float = 0
+    excerpt: Excerpt,
+    guests: Guests,
+    random: Generator,
+    cycles: int,
+    jitter: float = 0,
+    speed: float = 1,
 ) -> Excerpt:
-    """Lay the cycles out afresh, going round them until there are at least that many."""
+    """Lay the cycles out afresh, going round them until there are at least that many.
+
+    Of the marks it keeps the roots, and the landmarks that lead up to them.
+    """
     roots, size = excerpt.roots, size_of(excerpt.values)
     intervals = np.diff(roots)
     own = np.flatnonzero(roots[:-1] > LEAD_IN)
     if len(excerpt.classes):
-        own = own[
-            (excerpt.classes[own] == guests.usual) & (excerpt.classes[own + 1] == guests.usual)
-        ]
+        usual = excerpt.classes == guests.usual
+        own = own[usual[own] & usual[own + 1]]
     if len(own) < 3:
         return excerpt
     own = np.resize(own, max(cycles, len(own)))
@@ -73,52 +90,73 @@ def rearrange(
     foreign = random.random(len(own)) < random.choice([0, 1, 1, 0.5] if len(guests.waves) else [0])
     visitors = [_visitor(guests, size, random) for _ in range(2)] if len(guests.waves) else []
     haste, lead_in = random.uniform(0.5, 0.86), random.choice([-1, -0.5, 0, 0.5, 1, 1])
-    pace = np.exp(np.cumsum(random.normal(0, random.uniform(0, 0.03), len(own))))
-    pace *= 1 + random.uniform(0, 0.1) * np.sin(np.arange(len(own)) * random.uniform(0.7, 2))
-    pace *= np.exp(random.normal(-jitter, jitter, len(own)))
+    racing = random.choice([1, 1, random.uniform(0.5, 0.8)])
+    pace = np.maximum(intervals[own] * _pace(len(own), jitter, random) / speed, CLOSEST_TICKS)
+    change, changed = _change(random), np.array(_pattern(len(own), random))
+    changed &= random.random() < CHANGED_SHARE
 
-    values = np.zeros(FINE * (int(2.2 * (intervals[own] * pace).sum()) + 1000))
+    values = np.zeros(FINE * (int(2.2 * pace.sum()) + 1000))
     ticks, classes, now, share = [], [], 100.0, 1.0
     for event, cycle in enumerate(own):
-        wave, before = (
-            _cut(excerpt.values, roots[cycle] - LEAD_IN, roots[cycle + 1] - LEAD_IN),
-            float(LEAD_IN),
-        )
-        name, last = guests.usual, share
-        share = 1.0
+        wave = _cut(excerpt.values, roots[cycle] - LEAD_IN, roots[cycle + 1] - LEAD_IN)
+        if changed[event]:
+            wave = np.convolve(wave, change, "same")
+        before, name, last, share = float(LEAD_IN), guests.usual, share, 1.0
         if odd[event] and foreign[event]:
-            (wave, before, name), share = (
-                visitors[int(random.random() < 0.2)],
-                haste * random.uniform(0.9, 1.25),
-            )
+            wave, before, name = visitors[int(random.random() < 0.2)]
+            share = haste * random.uniform(0.9, 1.25) * (racing if odd[event - 1] else 1)
         elif odd[event]:
             name, share = guests.early, min(haste * random.uniform(0.92, 1.08), 0.88)
-            wave[: FINE * (LEAD_IN - 16)] *= np.linspace(lead_in, 1, FINE * 4).take(
-                np.arange(-FINE * (LEAD_IN - 20), FINE * 4), mode="clip"
+            fade = np.interp(
+                np.arange(len(wave)) / FINE, [LEAD_IN - 20, LEAD_IN - 16], [lead_in, 1]
             )
+            wave *= fade
         elif last < 1:  # the wait after an early event
-            share = (
-                2 - last if foreign[event - 1] and random.random() < 0.7 else random.uniform(1, 1.3)
-            )
-        now += max(share * intervals[cycle] * pace[event], 68) if event else 0
+            made_up = foreign[event - 1] and random.random() < 0.7
+            share = 2 - last if made_up else random.uniform(1, 1.3)
+        now += max(share * pace[event], CLOSEST_TICKS) if event else 0
         start = round(FINE * (now - before))
         values[start : start + len(wave)] += wave[: len(values) - start]
         ticks.append(start / FINE + before)
         classes.append(name)
+
+    root, *others = excerpt.landmarks
+    leading = [each for each in others if each.searched and each.side < 0]
+    leading += [each for each in others if each.parent in [wave.name for wave in leading]]
+    unled = np.array(odd) & (foreign | (lead_in == 0))
+    marks = {
+        each.name: np.where(unled, np.nan, ticks + (excerpt.ticks[each.name] - roots)[own])
+        for each in leading
+    }
     length = int(now + 120)
     return replace(
         excerpt,
         values=values[: FINE * length].astype(np.float32),
-        landmarks=excerpt.landmarks[:1],
-        ticks={excerpt.landmarks[0].name: np.array(ticks)},
+        landmarks=[root, *leading],
+        ticks={root.name: np.array(ticks)} | marks,
         classes=np.array(classes),
         marked=(0, length),
     )
 
 
+def _pace(count: int, jitter: float, random: Generator) -> Doubles:
+    """A factor on each interval: it drifts, swings and scatters."""
+    pace = np.exp(np.cumsum(random.normal(0, random.uniform(0, 0.025), count)))
+    pace *= 1 + random.uniform(0, 0.1) * np.sin(np.arange(count) * random.uniform(0.7, 2))
+    return pace * np.exp(random.normal(-jitter, jitter, count))
+
+
+def _change(random: Generator) -> Doubles:
+    """A filter that alters a usual event as a change of posture might: echoes, and a gain."""
+    kernel = np.zeros(16 * FINE + 1)
+    kernel[random.integers(len(kernel), size=2)] = random.normal(0, 0.4, 2)
+    kernel[8 * FINE] = 1
+    return kernel * float(np.exp(random.normal(0, 0.3)))
+
+
 def _pattern(count: int, random: Generator) -> Sequence[bool]:
     """Which events are odd: single ones, every second one, or runs."""
-    begin, go_on = [(0.12, 0.1), (0.2, 0), (0.8, 0), (0.1, 0.75)][random.integers(4)]
+    begin, go_on = PATTERNS[random.integers(len(PATTERNS))]
     odd = [False]
     for chance in random.random(count - 1):
         odd.append(chance < (go_on if odd[-1] else begin))

@@ -77,14 +77,14 @@ def _copies(course: Course, excerpts: Sequence[Excerpt]) -> Iterator[Excerpt]:
     steady = [each for each in excerpts if is_steady(each)] if course.guests.waves else []
     kinds.append(
         [
-            rearrange(each, course.guests, random, 16, jitter)
+            rearrange(each, course.guests, random, 16, jitter, speed)
             for each in steady
-            for jitter in (0, 0, 0.22)
+            for jitter, speed in ((0, 1), (0, 1), (0.22, 1), (0, random.uniform(1, 3)))
         ]
     )
     for kind in kinds:
         for copy in course.copies(kind, 2.4 / len(kinds), 1, harshness=0.5):
-            dropping = copy.delineated and random.random() < 0.1
+            dropping = copy.delineated and not len(copy.classes) and random.random() < 0.1
             yield drop_events(copy, random) if dropping else copy
             if random.random() < 0.06:
                 values = background(copy.length, course.variation.noise, random)

@@ -38,6 +38,8 @@ def vary(excerpt: Excerpt, variation: Variation, random: Generator) -> Excerpt:
         values += size * random.uniform(0.005, 0.04) * _band(len(values), period, 0.15, random)
     if random.random() < 0.06:
         _add_spikes(values, excerpt.roots, size, random)
+    if random.random() < 0.15 * variation.harshness:
+        _add_humps(values, excerpt.roots, size, random)
     harsh = random.random() < variation.harshness
     values += size * variation.loudness * _noise(len(values), variation.noise, random, harsh)
     if random.random() < 0.03:
@@ -60,13 +62,17 @@ def drop_events(excerpt: Excerpt, random: Generator) -> Excerpt:
 
 
 def background(length: int, noise: Sequence[Floats], random: Generator) -> Floats:
-    """A stretch with no events: recorded noise, coloured noise, or a smooth repeating wave."""
+    """A stretch with no events: recorded or coloured noise, or a square or smooth wave."""
     count, kind = FINE * length, random.random()
     if noise and kind < 0.55:
         return _recorded(count, noise, random).astype(np.float32)
     period = FINE * np.exp(random.uniform(np.log(8), np.log(4 * CYCLE)))
-    if kind < 0.75:
+    if kind < 0.68:
         values = _band(count, period / 4, random.uniform(0.2, 2), random)
+    elif kind < 0.83:
+        period = FINE * CYCLE * random.uniform(0.4, 2)
+        high = np.arange(count) / period % 1 < random.choice([0.2, 0.5, random.uniform(0.15, 0.5)])
+        values = high * np.exp(random.uniform(-1, 2))
     else:
         phase = np.cumsum(1 + random.uniform(0, 0.1) * _band(count, 6 * period, 1, random)) / period
         orders, falloff = np.arange(1, 7), random.uniform(0, 0.6)
@@ -106,11 +112,11 @@ def _reshape_waves(
         if not landmark.searched:
             continue
         starts, stops = _extent(excerpt, landmark.name)
-        factor = np.exp(random.normal(0, 0.35 * variation.boldness)) * (
-            -1 if random.random() < 0.08 else 1
-        )
+        factor = np.exp(random.normal(0, 0.35 * variation.boldness))
+        factor *= random.choice([1, -1, random.uniform(2, 5)], p=[0.85, 0.08, 0.07])
         absence = variation.absence.get(landmark.name, 0)
-        wiped = random.random(len(starts)) < (0.3 if random.random() < absence + 0.05 else 0)
+        now_and_then = random.choice([0.1, 0.1, 0.3]) * (random.random() < 3 * absence + 0.05)
+        wiped = random.random(len(starts)) < now_and_then
         if random.random() < absence:
             wiped[:], wiped_all = True, True
         for event in np.flatnonzero(~np.isnan(starts)):
@@ -189,6 +195,16 @@ def _add_spikes(values: Doubles, roots: Doubles, size: float, random: Generator)
     height = size * random.normal(0, 2.5)
     values[at] += height
     values[at + 1] += height * random.uniform(-0.5, 1)
+
+
+def _add_humps(values: Doubles, roots: Doubles, size: float, random: Generator) -> None:
+    """A slow wave, taller than the events, at a steady distance after each root."""
+    width, height = FINE * random.uniform(7, 15), size * random.uniform(0.5, 2.5)
+    reach = np.arange(-round(4 * width), round(4 * width))
+    at = ((roots + random.uniform(55, 90)) * FINE).astype(int)[:, None] + reach
+    hump = np.broadcast_to(height * np.exp(-0.5 * (reach / width) ** 2), at.shape)
+    inside = (at >= 0) & (at < len(values))
+    np.add.at(values, at[inside], random.choice([1, 1, -1]) * hump[inside])
 
 
 def _noise(

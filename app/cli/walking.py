@@ -41,6 +41,7 @@ def _command(learning: bool) -> "Callable[..., None]":
         paths: Paths,
         waves: Annotated[Path | None, _file("every landmark")] = None,
         beats: Annotated[Path | None, _file("every beat")] = None,
+        peaks: Annotated[Path | None, _file("where the beats are, and no more (faster),")] = None,
         summary: Annotated[Path | None, _file("the Holter summary")] = None,
         unreadable: Annotated[Path | None, _file("the unreadable stretches")] = None,
         wfdb: Annotated[
@@ -82,7 +83,8 @@ def _command(learning: bool) -> "Callable[..., None]":
         from saccade.outputs import STDOUT
         from saccade.sources import Choice
 
-        named = {"waves": waves, "beats": beats, "summary": summary, "unreadable": unreadable}
+        named = {"waves": waves, "beats": beats, "peaks": peaks}
+        named |= {"summary": summary, "unreadable": unreadable}
         if objects or redraw or are_images(paths, memory):
             signal = {"wfdb": wfdb, "each_lead": each_lead or None, "fs": fs, "lead": lead}
             refuse_options("images", **named, **signal, jobs=jobs, scheduler=scheduler)
