@@ -71,17 +71,20 @@ class _NothingRead(Exception):
 
 def run_batch(batch: Batch, memory: Memory, update: Update) -> Generator[Report, None, None]:
     _refuse_overwriting(batch)
-    root = State.first(memory.snapshot()).plan.root
+    first = memory.snapshot()
+    root = State.first(first).plan.root
     assert root is not None
+    if not batch.learning:
+        memory.close()  # the snapshot is all that it needs, so others may write meanwhile
     if batch.wfdb:
         batch.wfdb.mkdir(parents=True, exist_ok=True)
     with suppress(_NothingRead), ExitStack() as stack:
         if batch.jobs or batch.scheduler:
             from saccade.cluster.run import on_cluster
 
-            settled = stack.enter_context(on_cluster(batch, memory, update))
+            settled = stack.enter_context(on_cluster(batch, memory, first, update))
         else:
-            settled = _in_turn(batch, memory, update)
+            settled = _in_turn(batch, memory, first, update)
         files, read = TableFiles(batch.files, stack), 0
         for name, reports, reading in settled:
             if reading:
@@ -134,13 +137,14 @@ def settle(name: str, reading: Reading | str, memory: Memory, learning: bool) ->
     return name, [commit(outcome, memory, learning) for outcome in reading.outcomes], reading
 
 
-def _in_turn(batch: Batch, memory: Memory, update: Update) -> Iterator[Settled]:
+def _in_turn(batch: Batch, memory: Memory, first: Snapshot, update: Update) -> Iterator[Settled]:
     for done, (name, path) in enumerate(batch.recordings):
 
         def advance(share: float, name: str = name, done: int = done) -> None:
             update(name, done + share)
 
-        reading = read_one(name, path, batch.choice, batch.request, memory.snapshot(), advance)
+        snapshot = memory.snapshot() if batch.learning else first
+        reading = read_one(name, path, batch.choice, batch.request, snapshot, advance)
         yield settle(name, reading, memory, batch.learning)
 
 

@@ -1,6 +1,7 @@
 """Reaching a Dask cluster, or starting one on this machine."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryDirectory
@@ -9,7 +10,11 @@ from typing import Any
 from saccade.errors import InputError
 
 LOOPBACK = "127.0.0.1:0"
+CONNECT_S = 10
+"""How long a scheduler may take to answer, at first or after the connection has broken."""
+_FORKING = os.name == "posix"
 _LOCAL = {
+    "distributed.worker.multiprocessing-method": "forkserver" if _FORKING else "spawn",
     # Dask always serves HTTP, which asks for no password: leave nothing there to read.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -26,6 +31,8 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
     """Yields a `distributed.Client`."""
     if jobs and scheduler:
         raise InputError("give --jobs or --scheduler, not both: a cluster has its own workers")
+    if jobs and _FORKING:
+        _preload()
     try:
         import dask
         from distributed import Client, LocalCluster
@@ -33,7 +40,8 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
         raise InputError(
             'workers need the cluster extra: pip install ".[cluster]" in the source folder'
         ) from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         address: Any = scheduler
         if jobs:
@@ -53,8 +61,16 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
                 )
             )
         try:
-            client = Client(address, set_as_default=False)
+            client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot use the scheduler {scheduler}: {error}") from error
         with client:
             yield client
+
+
+def _preload() -> None:
+    """One process does the workers' imports while this one starts the scheduler."""
+    from multiprocessing import forkserver
+
+    forkserver.set_forkserver_preload(["saccade.cluster.workers", "distributed.nanny", "pandas"])
+    forkserver.ensure_running()

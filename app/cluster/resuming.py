@@ -39,10 +39,10 @@ class _Entry:
 class Progress:
     """An entry counts only for the same files, options and memory."""
 
-    def __init__(self, batch: Batch, memory: Memory) -> None:
+    def __init__(self, batch: Batch, memory: Memory, commit: str) -> None:
         self._memory, self._path = memory, _place(batch, memory)
         request = batch.request
-        walked_on = memory.address if batch.learning else memory.snapshot().commit
+        walked_on = memory.address if batch.learning else commit
         options = (batch.choice, request.subject, request.each_lead, sorted(request.tables))
         self._run = repr((walked_on, options))
         self._database: sqlite3.Connection | None = None

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -11,8 +10,7 @@ from typing import Any
 from saccade.batch import Batch, Settled, Update, settle
 from saccade.cluster.connection import connected
 from saccade.cluster.resuming import Progress
-from saccade.cluster.workers import Returned, Workers
-from saccade.errors import InputError
+from saccade.cluster.workers import Returned, Workers, awaited
 from saccade.memory.memory import Memory
 from saccade.memory.snapshot import Snapshot
 
@@ -37,21 +35,25 @@ class _Turn:
 
 
 @contextmanager
-def on_cluster(batch: Batch, memory: Memory, update: Update) -> Iterator[Iterator[Settled]]:
-    progress, finished = Progress(batch, memory), False
+def on_cluster(
+    batch: Batch, memory: Memory, first: Snapshot, update: Update
+) -> Iterator[Iterator[Settled]]:
+    progress, finished = Progress(batch, memory, first.commit), False
     try:
         with connected(batch.jobs, batch.scheduler) as client:
-            yield _Writer(batch, memory, Workers(client, batch), progress).run(update)
+            yield _Writer(batch, memory, Workers(client, batch), progress, first).run(update)
             finished = True
     finally:
         progress.close(finished)
 
 
 class _Writer:
-    def __init__(self, batch: Batch, memory: Memory, workers: Workers, progress: Progress) -> None:
+    def __init__(
+        self, batch: Batch, memory: Memory, workers: Workers, progress: Progress, first: Snapshot
+    ) -> None:
         self._batch, self._memory, self._workers, self._progress = batch, memory, workers, progress
         self._turns: deque[_Turn] = deque()
-        self._shown = memory.snapshot()
+        self._shown = first
         self._commits_unshown = 0
         workers.show(self._shown)
 
@@ -93,14 +95,14 @@ class _Writer:
         from distributed import KilledWorker
 
         try:
-            return _awaited(turn.future)
+            return awaited(turn.future)
         except KilledWorker:
             # Dask blames every task that a dying worker held, so this one is tried by itself.
             for other in self._turns:
                 if other.future:
                     other.future.cancel()
         try:
-            return _awaited(self._handed_out(turn).future)
+            return awaited(self._handed_out(turn).future)
         except KilledWorker:
             return f"{turn.path}: reading it ended every worker that tried"
         finally:
@@ -120,16 +122,3 @@ class _Writer:
 
 def _walked(snapshot: Snapshot) -> set[str]:
     return {node.id for node in snapshot.structure.indicators if node.role != "question"}
-
-
-def _awaited(future: Any) -> Returned | str:
-    try:
-        result: Returned | str = future.result()
-    except (CancelledError, OSError) as error:
-        raise InputError("the cluster was lost: run the same command again to resume") from error
-    except (ImportError, RuntimeError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"the scheduler and every worker need this version of Saccade installed: {cause}"
-        ) from error
-    return result

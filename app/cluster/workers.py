@@ -1,12 +1,14 @@
 """Handing recordings to workers. A worker that dies has its tasks given to another by Dask."""
 
 import pickle
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from saccade.batch import Batch, Reading, read_unattended
+from saccade.errors import InputError
 from saccade.ingest import Lead
 from saccade.ingest.finding import locate
 from saccade.memory.graph import Graph
@@ -16,6 +18,8 @@ from saccade.outputs import Spool
 from saccade.parcels import NO_TAGS, Sender
 from saccade.reading import Outcome, Request
 from saccade.sources import Choice
+
+LOST = "the cluster was lost: run the same command again to resume"
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class Workers:
         self._commit: str | None = None
 
     def threads(self) -> int:
-        return int(sum(self._client.nthreads().values()))
+        with self._connection():
+            return int(sum(self._client.nthreads().values()))
 
     def show(self, snapshot: Snapshot) -> None:
         """Later recordings are walked on this snapshot."""
@@ -56,11 +61,36 @@ class Workers:
         batch, parts = self._batch, (self._structure, self._packed, self._changes)
         path = locate(path) if batch.scheduler else path  # its workers started elsewhere
         task = _Task(name, path, batch.choice, batch.request)
-        return self._client.submit(walk_recording, task, *parts, pure=False)
+        with self._connection():
+            return self._client.submit(walk_recording, task, *parts, pure=False)
 
     def _placed(self, part: object) -> Any:
         """As a task's result: scattered data would be lost with the worker that held it."""
-        return self._client.submit(pickle.loads, pickle.dumps(part), pure=False)
+        with self._connection():
+            return self._client.submit(pickle.loads, pickle.dumps(part), pure=False)
+
+    @contextmanager
+    def _connection(self) -> Iterator[None]:
+        """Dask raises errors of many kinds once its scheduler has gone."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, OSError) or self._client.status != "running":
+                raise InputError(LOST) from error
+            raise
+
+
+def awaited(future: Any) -> Returned | str:
+    try:
+        result: Returned | str = future.result()
+    except (CancelledError, OSError) as error:
+        raise InputError(LOST) from error
+    except (ImportError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"the scheduler and every worker need this version of Saccade installed: {cause}"
+        ) from error
+    return result
 
 
 @dataclass(frozen=True)

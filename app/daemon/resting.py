@@ -50,7 +50,8 @@ class Rest:
         if lesson.revisions:
             self._memory.commit(lesson)
         self._commit = self._consolidated = self._memory.snapshot().commit
-        log.info("consolidated", merged=len(lesson.revisions))
+        compacted = self._memory.tidy()
+        log.info("consolidated", merged=len(lesson.revisions), compacted=compacted)
 
     def _trim(self) -> None:
         self._trimmed_at = time.monotonic()

@@ -11,8 +11,9 @@ from pathlib import Path
 from saccade.daemon import presence
 from saccade.daemon.owned import OwnedMemory
 from saccade.daemon.settings import Settings
-from saccade.daemon.shared import PATIENCE_S, RETRY_S
+from saccade.daemon.shared import PATIENCE_S
 from saccade.errors import InputError, StoreError
+from saccade.memory.store import Busy
 
 GRACE_S = 10
 """For requests in flight when the daemon is told to stop."""
@@ -55,10 +56,9 @@ def _take_store(memory: OwnedMemory) -> None:
         try:
             memory.has_recording("")
             return
-        except StoreError as error:
-            if "in use" not in str(error) or time.monotonic() > deadline:
+        except Busy:
+            if time.monotonic() > deadline:
                 raise
-        time.sleep(RETRY_S)
 
 
 def _run(

@@ -8,6 +8,7 @@ from functools import cache
 
 import httpx
 import numpy as np
+import psutil
 from websockets.sync.client import connect
 
 from saccade.daemon import presence
@@ -25,6 +26,13 @@ def until(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.03)
     return result
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 @cache

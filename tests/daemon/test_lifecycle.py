@@ -10,16 +10,9 @@ import saccade
 from saccade.daemon.shared import SharedMemory
 from saccade.memory import backups
 from saccade.memory.memory import Memory
-from tests.daemon.served import RATE_HZ, SACCADE, Served, as_csv, until
+from tests.daemon.served import RATE_HZ, SACCADE, Served, as_csv, has_ended, until
 
 NAMES = "MATCH (r:Recording) RETURN r.name AS name ORDER BY name"
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_kill_loses_no_file_upload_or_stream_and_repeats_none(tmp_path, fresh):

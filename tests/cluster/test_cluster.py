@@ -1,0 +1,159 @@
+import json
+import os
+import shutil
+import subprocess
+
+import psutil
+import pytest
+
+from saccade.batch import Batch, run_batch
+from saccade.errors import InputError
+from saccade.ingest import find_recordings
+from saccade.memory.memory import Memory
+from saccade.sources import Choice
+from tests.cluster.dask_cluster import Cluster
+from tests.daemon.served import SACCADE, as_csv, excerpt, has_ended, until
+
+TABLES = ("waves.csv", "beats.csv", "summary.csv")
+FAMILIES = "MATCH (i:Indicator {kind: 'family'}) RETURN i.id, i.count ORDER BY i.id"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("dask"), 2) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory, data):
+    """The first ones are of one patient, so that two workers find the same shapes at once."""
+    folder = tmp_path_factory.mktemp("cohort")
+    for number, record in enumerate([119] * 12 + [101, 106, 109, 208] * 3):
+        samples = excerpt(data / f"mitdb/{record}", 15 * number, 15)
+        (folder / f"r{number:02}.csv").write_bytes(as_csv(samples))
+    (folder / "r05b.csv").write_text("no signal\n")
+    return folder
+
+
+def reports_of(cohort, folder, learning, **where):
+    """Runs lazily, as far as it is read."""
+    files = {name.removesuffix(".csv"): folder / name for name in TABLES}
+    batch = Batch(find_recordings([cohort]), Choice(), files, None, "", False, learning, **where)
+    with Memory(folder / "memory") as memory:
+        yield from run_batch(batch, memory, lambda name, done: None)
+
+
+def outputs(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def held(folder):
+    with Memory(folder / "memory") as memory:
+        assert memory.check() == []
+        shapes = len(memory.snapshot().shapes.repacked().ids)
+        return memory.status()["recordings"], list(memory.query(FAMILIES).rows), shapes
+
+
+def spoil(path):
+    """Unnoticeably, unless it is read."""
+    stat = path.stat()
+    path.write_bytes(b"x" * stat.st_size)
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+
+@pytest.fixture(scope="module")
+def annotated(tmp_path_factory, cohort):
+    folder = tmp_path_factory.mktemp("annotated")
+    return list(reports_of(cohort, folder, False)), outputs(folder)
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory, cohort):
+    folder = tmp_path_factory.mktemp("learned")
+    list(reports_of(cohort, folder, True))
+    return held(folder)
+
+
+def test_annotate_gives_the_bytes_of_a_serial_run(cluster, cohort, annotated, tmp_path):
+    reports = list(reports_of(cohort, tmp_path, False, scheduler=cluster.address))
+    assert (reports, outputs(tmp_path)) == annotated
+    assert [report.record for report in reports if report.error] == ["r05b"]
+    assert not (tmp_path / "memory").exists()
+
+
+def test_a_shape_that_two_workers_found_is_one_node(cluster, cohort, learned, tmp_path):
+    reports = list(reports_of(cohort, tmp_path, True, scheduler=cluster.address))
+    *counts, shapes = held(tmp_path)
+    assert counts == list(learned[:2])
+    assert shapes <= 1.2 * learned[2]
+    assert reports[1].spawned
+    with Memory(tmp_path / "memory") as memory:
+        normal = [memory.firings(memory.recording(name).id) for name in ("r00", "r01")]
+        usual = [
+            max((f for f in fired if len(f.vector)), key=lambda f: f.count) for fired in normal
+        ]
+    assert usual[0].indicator == usual[1].indicator
+
+
+def test_killing_a_worker_loses_nothing(cluster, cohort, annotated, tmp_path):
+    running = reports_of(cohort, tmp_path, False, scheduler=cluster.address)
+    reports = [next(running)]
+    for _ in range(2):
+        cluster.workers[0].kill()
+        cluster.workers[0].wait()
+        reports.append(next(running))
+        cluster.add_workers(1)
+    assert ([*reports, *running], outputs(tmp_path)) == annotated
+
+
+@pytest.mark.parametrize("learning", [False, True])
+def test_an_interrupted_run_resumes(cluster, cohort, annotated, learned, tmp_path, learning):
+    own = shutil.copytree(cohort, tmp_path / "cohort")
+    shutil.copy(own / "r00.csv", own / "r01b.csv")
+    running = reports_of(own, tmp_path, learning, scheduler=cluster.address)
+    first = [next(running) for _ in range(20)]
+    running.close()
+    assert not (tmp_path / "beats.csv").exists()
+    spoil(own / "r01.csv")
+    (own / "r01b.csv").write_text("changed\n")
+    reports = list(reports_of(own, tmp_path, learning, scheduler=cluster.address))
+    assert [new.record for new, old in zip(reports, first, strict=False) if new != old] == ["r01b"]
+    if learning:
+        assert held(tmp_path)[:2] == learned[:2]
+        assert outputs(tmp_path).keys() == set(TABLES)
+    else:
+        assert outputs(tmp_path) == annotated[1]
+
+
+def test_jobs_resume_after_the_command_is_killed(cohort, learned, tmp_path):
+    command = [*SACCADE, "learn", cohort, "--jobs", "2", "--memory", tmp_path / "memory"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+        assert "beats" in first.stderr.readline()
+        family = psutil.Process(first.pid).children(recursive=True)
+        listening = [c for p in (psutil.Process(first.pid), *family) for c in p.net_connections()]
+        first.kill()
+    assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+    until(lambda: all(map(has_ended, family)))
+    again = subprocess.run([*command, "--format", "json"], capture_output=True, text=True)
+    assert (again.returncode, again.stderr.count("\n")) == (1, 25), again.stderr
+    assert sum(report["error"] is None for report in json.loads(again.stdout)) == 24
+    assert held(tmp_path)[:2] == learned[:2]
+
+
+def test_a_cluster_that_cannot_be_used_is_refused(cluster, cohort, tmp_path):
+    for where, cause in [
+        ({"scheduler": "nonsense://127.0.0.1:1"}, "cannot use the scheduler"),
+        ({"scheduler": cluster.address, "jobs": 2}, "not both"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            list(reports_of(cohort, tmp_path, False, **where))
+    assert outputs(tmp_path) == {}
+
+
+def test_losing_the_scheduler_ends_the_run_with_advice(cluster, cohort, tmp_path):
+    """The last, since it ends the cluster."""
+    running = reports_of(cohort, tmp_path, False, scheduler=cluster.address)
+    next(running)
+    cluster.scheduler.kill()
+    with pytest.raises(InputError, match="again to resume"):
+        list(running)
