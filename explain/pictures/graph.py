@@ -65,6 +65,8 @@ def graph_picture(structure: Graph, plan: Plan) -> Picture:
     ]
     x, y = np.array(list(places.values())).T
     half = np.array(list(halves.values()))
+    names = [nodes[key].name for key in places]
+    notes = [f"{nodes[key].name}: {nodes[key].origin}" for key in places]
     frame = Frame((0, WIDTH), (y.min() - 16, y.max() + 60), WIDTH, np.ptp(y) + 76)
     layers = [
         drawing.lines([tuple(np.transpose(join)) for join in joins], FAINT, 1.2, strokeDash=[4, 3]),
@@ -92,9 +94,17 @@ def graph_picture(structure: Graph, plan: Plan) -> Picture:
             {"cornerRadius": HALF_HEIGHT, "stroke": MUTED, "strokeWidth": 0.8},
             **{"x": x - half, "x2": x + half, "y": y - HALF_HEIGHT, "y2": y + HALF_HEIGHT},
             fill=[FILLS[nodes[key].origin] for key in places],
-            tooltip=[f"{nodes[key].name}: {nodes[key].origin}" for key in places],
+            tooltip=notes,
         ),
-        words(x, y, [nodes[key].name for key in places], limit=2 * float(half.max()) - 8),
+        marks(
+            "text",
+            {"color": INK, "limit": {"expr": "datum.room"}},
+            x=x,
+            y=y,
+            text=names,
+            tooltip=notes,
+            room=2 * half - 10,
+        ),
     ]
     note = (
         "Arrows: controls, with offset, spread and how often they held. Dashes: parts of a "

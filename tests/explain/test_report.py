@@ -70,6 +70,10 @@ def test_names_stay_text_and_every_picture_draws(page, ectopic, memory, tmp_path
     for button in page.locator("#gallery nav button").all():
         button.click()
         draw_all(page, "#gallery .stage")
+    page.get_by_role("button", name="graph").click()
+    draw_all(page, "#gallery .stage")
+    page.locator("#gallery .stage .mark-text text", has_text="</script>").first.hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(HOSTILE)
     assert page.locator("img").count() == 0
 
     for told in (
