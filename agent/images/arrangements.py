@@ -106,6 +106,7 @@ def routes_of(structure: Graph) -> list[Control]:
 
 def _best_control(layouts: Sequence[Layout], known: Graph) -> Control | None:
     seen = [group.indicator for layout in layouts for group in layout.groups]
+    parts = {group.indicator: len(group.things) for each in layouts for group in each.groups}
     common = [key for key in dict.fromkeys(seen) if seen.count(key) >= 2 * FEWEST_EVENTS]
     taken = {(control.source, control.target) for control in known.controls}
     options = []
@@ -115,7 +116,7 @@ def _best_control(layouts: Sequence[Layout], known: Graph) -> Control | None:
                 if pairs := _pairs(layouts, source, target, frame):
                     bits, row, radius = _steadiest(pairs)
                     if is_characteristic(bits, 0):
-                        merit = bits - rank * PLAINER_BITS
+                        merit = parts[source], bits - rank * PLAINER_BITS  # wholes grow first
                         options.append((merit, source, target, frame, bits, row, radius, pairs))
     for _, source, target, frame, bits, row, radius, pairs in sorted(options, reverse=True):
 

@@ -25,7 +25,7 @@ class Lattice:
     """By cell: x, y and width."""
 
     @classmethod
-    def uniform(cls, side: int = 7, pitch: float = 3.6, width: float = 4.8) -> "Lattice":
+    def uniform(cls, side: int = 7, pitch: float = 3.3, width: float = 4.5) -> "Lattice":
         line = (np.arange(side) - (side - 1) / 2) * pitch
         return cls(np.array([(x, y, width) for y in line for x in line], np.float32))
 

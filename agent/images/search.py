@@ -2,6 +2,7 @@
 
 Salience proposes where to look, and every family votes on the glimpse. Each that finds it hopeful
 is a hypothesis: its own microsaccades centre it, and its context says how like its examples it is.
+The others may then challenge the best at its own glimpse, since it is the best centred.
 """
 
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,8 @@ REACH = np.array([15, 15, RIM])
 SETTLED = 1.0
 HOPELESS = -2.0
 """Log odds below which a hypothesis gets no further look."""
+MARGIN = 0.01
+"""More than rounding, so that no hypothesis can challenge itself."""
 
 Trail = list[tuple[Ints, Doubles]]
 """Each round of glimpses: the fixations that took one, and where."""
@@ -74,6 +77,7 @@ class Hypotheses:
 
     fixation: Ints
     looks: Ints
+    """0 for a challenge, which takes no glimpse of its own."""
     trail: Trail
     place: Doubles
     glimpses: Floats
@@ -109,7 +113,9 @@ def search(plan: Plan, canvas: Canvas, most: int) -> Searched:
         _test(step, zoom, survey, fixations, glimpses)
         for step, zoom in zip(plan.rivals, zooms, strict=True)
     ]
-    return Searched(scenes, fixations, tested)
+    leaders = _leaders(tested)
+    rivals = zip(plan.rivals, tested, strict=True)
+    return Searched(scenes, fixations, [_challenge(step, own, *leaders) for step, own in rivals])
 
 
 def likeness(context: Votes) -> Floats:
@@ -138,6 +144,29 @@ def _test(step: Step, zoom: float, survey: Survey, fixations: Doubles, first: Fl
     glimpses = own.glimpse(centred.place)
     return Hypotheses(
         *(hopeful, centred.looks + 1, own.trail, centred.place, glimpses),
+        *(vote(step.bank, glimpses), vote(step.context, glimpses)),
+    )
+
+
+def _leaders(tested: list[Hypotheses]) -> tuple[Ints, Floats, Doubles, Floats]:
+    """Each fixation that has hypotheses, with the score, place and glimpse of the best."""
+    columns = zip(*((h.fixation, h.score, h.place, h.glimpses) for h in tested), strict=True)
+    fixation, score, place, glimpses = map(np.concatenate, columns)
+    order = np.argsort(-score, kind="stable")
+    best = order[np.unique(fixation[order], return_index=True)[1]]
+    return fixation[best], score[best], place[best], glimpses[best]
+
+
+def _challenge(
+    step: Step, own: Hypotheses, fixation: Ints, score: Floats, place: Doubles, seen: Floats
+) -> Hypotheses:
+    assert step.context is not None
+    better = likeness(vote(step.context, seen)) > score + MARGIN
+    glimpses = np.r_[own.glimpses, seen[better]]
+    return Hypotheses(
+        np.r_[own.fixation, fixation[better]],
+        np.r_[own.looks, np.zeros(better.sum(), np.int64)],
+        *(own.trail, np.r_[own.place, place[better]], glimpses),
         *(vote(step.bank, glimpses), vote(step.context, glimpses)),
     )
 

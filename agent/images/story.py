@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from saccade.agent.discovery import composite_name
 from saccade.agent.images.poses import Pose
-from saccade.agent.images.things import Group, Test, Thing
+from saccade.agent.images.things import Test, Thing
 from saccade.agent.images.verdicts import Claim
 from saccade.agent.images.walk import Seen
 from saccade.agent.story import Story, rounded
@@ -36,7 +35,7 @@ def story_of(seen: Seen, plan: Plan, names: Names) -> Story:
 def objects_of(seen: Seen, names: Names) -> list[Story]:
     wholes = [group for group in seen.groups if len(group.things) > 1]
     part_of = {
-        thing: {"composite": _name(group, names), "group": number}
+        thing: {"composite": names[group.indicator], "group": number}
         for number, group in enumerate(wholes)
         for thing in group.things
     }
@@ -82,7 +81,7 @@ def _claim(claim: Claim, seen: Seen, plan: Plan) -> Story:
         "microsaccades": [
             [rounded(x * step, 1), rounded(y * step, 1)]
             for rows, places in own.trail
-            for x, y, _ in places[rows == own.fixation[claim.row]]
+            for x, y, _ in places[(rows == own.fixation[claim.row]) & (claim.looks > 0)]
         ],
         "log_odds": rounded(claim.evidence, 2),
         "score": rounded(claim.score, 2),
@@ -97,19 +96,12 @@ def _claim(claim: Claim, seen: Seen, plan: Plan) -> Story:
 
 
 def _test(test: Test, seen: Seen, names: Names) -> Story:
-    target = test.control.target
     return {
         "from": seen.things.index(test.origin.things[0]),
-        "source": _name(test.origin, names),
-        "expected": names.get(target, target),
+        "source": names[test.origin.indicator],
+        "expected": names[test.control.target],
         "found": seen.things.index(test.found.things[0]) if test.found else None,
         "error": rounded(test.error * seen.scene.step, 1),
         "chance": rounded(test.chance),
         "bits": rounded(test.bits),
     }
-
-
-def _name(group: Group, names: Names) -> str:
-    parts = [names.get(thing.kind, thing.kind) for thing in group.things]
-    own = names.get(group.indicator, group.indicator)
-    return composite_name(parts) if own == group.indicator else own

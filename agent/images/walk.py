@@ -27,6 +27,8 @@ LEAST_PIXELS = 48
 """A smaller figure has too few pixels to show a shape."""
 MOST_FIGURES = 64
 """In one image. The largest are looked at."""
+ROUNDS = 3
+"""A run of new shapes passes for noise at first, so those left over get further chances."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,12 +139,13 @@ def _look_at_figures(state: State, seen: Seen) -> tuple[Seen, list[Outline]]:
 def _recognise(state: State, outlines: Sequence[Outline]) -> tuple[State, Iterator[Thing]]:
     """Figures that fit no concept spawn new ones, unless the image's edge cuts them."""
     known = [state.index.recall(each.glimpses()) for each in outlines]
-    strangers = [each for each, own in zip(outlines, known, strict=True) if each.whole and not own]
-    grown = concepts.grow(strangers)
-    index, shapes = state.index.advanced(grown), {**state.shapes, **grown}
-    known = [
-        own or index.recall(each.glimpses()) for each, own in zip(outlines, known, strict=True)
-    ]
+    index, shapes = state.index, dict(state.shapes)
+    for _ in range(ROUNDS):
+        strangers = [row for row, own in enumerate(known) if outlines[row].whole and not own]
+        shapes |= (grown := concepts.grow([outlines[row] for row in strangers]))
+        index = index.advanced(grown)
+        for row in (row for row, own in enumerate(known) if grown and not own):
+            known[row] = index.recall(outlines[row].glimpses())
     concept = cache(lambda key: Concept(shapes[key].vector))
 
     def thing(outline: Outline, own: KnownShape | None) -> Thing:

@@ -14,15 +14,17 @@ from saccade.agent.teaching.fit import bank_graph, with_lens
 from saccade.memory.bank import Lens
 from saccade.memory.graph import Graph, Indicator
 
-BLUR = 0.02
+BLUR = 0.03
 """The variance that every value is allowed, beyond what the examples show."""
 BACKGROUND = 2.0
 """Under the background each value is exponential at this rate, so that of two hypotheses that fit
 equally well, the one that accounts for more wins."""
 PLAIN = 0.2
 """A glimpse is plainly of the kind if it scores above this share of the examples."""
-LEEWAY = 1.35
+LEEWAY = 1.15
 """The threshold, as a multiple of the distance within which 99% of the examples lie."""
+NOVELTY = 0.33
+"""The least threshold, squared and for each value: copies of one example are too much alike."""
 
 
 def fit_likeness(owner: Indicator, glimpses: Floats, prototypes: int) -> Graph:
@@ -45,8 +47,12 @@ def fit_likeness(owner: Indicator, glimpses: Floats, prototypes: int) -> Graph:
     )
     shares = (np.bincount(winners, minlength=count) + 1) / (len(values) + count)
     readouts = np.full((count, 1, len(centre)), BACKGROUND, np.float32)
-    readouts[:, 0, -1] = np.log(shares) - np.log(spreads).sum() + BACKGROUND * centre.sum()
-    threshold = round(LEEWAY * float(np.quantile(squares, 0.99)) ** 0.5, 3)
+    readouts[:, 0, -1] = (
+        np.log(shares) - np.log1p(variances / BLUR).sum() / 2 + BACKGROUND * centre.sum()
+    )
+    threshold = round(
+        max(LEEWAY**2 * float(np.quantile(squares, 0.99)), NOVELTY * len(axes)) ** 0.5, 3
+    )
     scores = readouts[winners, 0, -1] + BACKGROUND * (values - centre[:-1]).sum(axis=1) - squares
     usual = {"plain": round(float(np.quantile(scores, PLAIN)), 2)}
     owner = replace(

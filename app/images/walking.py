@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from saccade.agent.discovery import composite_name
 from saccade.agent.images.lesson import lesson_of
 from saccade.agent.images.search import FIXATIONS
 from saccade.agent.images.story import Names, story_of
@@ -86,12 +87,17 @@ def read_blocks(
 
 
 def names_in(state: State, seens: Iterable[Seen], memory: Memory) -> Names:
-    """A snapshot has no names for its shapes, and a concept's family goes by its shape's."""
+    """A concept's family goes by the name of its shape, and an unnamed composite by its parts'."""
     names = {node.id: node.name for node in state.structure.indicators if node.role != "voter"}
     shapes = {thing.kind for seen in seens for thing in seen.things if thing.concept}
     shapes |= {key for key in state.shapes if family_id(key) in names}
     own = {node.id: node.name for node in memory.indicators(shapes)} if shapes else {}
-    return names | own | {family_id(key): own.get(key, key) for key in shapes}
+    names |= own | {family_id(key): own.get(key, key) for key in shapes}
+    return names | {
+        node.id: composite_name([names[part] for part in node.settings["landmarks"]])
+        for node in state.structure.indicators
+        if node.role == "structure" and node.name == node.id
+    }
 
 
 def _blocks_of(

@@ -1,6 +1,5 @@
 """What a memory of images holds, as plain data."""
 
-from saccade.agent.discovery import composite_name
 from saccade.agent.images.arrangements import routes_of
 from saccade.agent.images.lattice import Lattice
 from saccade.agent.images.story import Names
@@ -19,12 +18,6 @@ def commonest_concepts(state: State, memory: Memory) -> list[Indicator]:
 def holdings_of(state: State, names: Names, memory: Memory) -> Story:
     assert state.plan.image_root is not None
     status, cells = memory.status(), state.plan.image_root.settings["lattice"]
-    wholes = {
-        node.id: composite_name([names.get(part, part) for part in node.settings["landmarks"]])
-        for node in state.plan.composites
-        if node.name == node.id
-    }
-    names = {**names, **wholes}
     return {
         "totals": {key: status[key] for key in ("recordings", "surprises")},
         "retina": {"cells": cells, "learned": cells != Lattice.uniform().settings},

@@ -55,7 +55,7 @@ def memory_prose(data: Story) -> Prose:
         for each in data["concepts"]
     ]
     controls = [
-        f"From {each['from']}, a shift of {each['offset'][0]:.1f}, {each['offset'][1]:.1f} "
+        f"From {each['from']}, a shift of {each['offset'][0]:z.1f}, {each['offset'][1]:z.1f} "
         f"{_FRAMES[each['frame']]} finds {each['to']}. It held {each['confirmed']:,} times in "
         f"{each['tried']:,}, and saves {bits(each['information_bits'])}."
         for each in data["controls"]
@@ -80,7 +80,7 @@ def _object(each: Story) -> str:
     new = each["match"] == "spawned"
     verdict = f"fits no known concept, and spawns {each['label']}." if new else ""
     pose = (
-        f"It is turned by {each['rotation']:.0f}°, sheared by {each['shear']:.2f} and stretched "
+        f"It is turned by {each['rotation']:z.0f}°, sheared by {each['shear']:z.2f} and stretched "
         f"by {each['stretch']:.2f}."
     )
     return sentence(start, verdict or f"is {each['label']}, {fit}.", pose, cost)
@@ -111,13 +111,19 @@ def _walk(fixations: list[Story]) -> list[str]:
 
 def _hypotheses(hypotheses: list[Story]) -> str:
     told = [
-        f"{each['label']} was centred at {_at(each)} in "
-        f"{plural(len(each['microsaccades']), 'glimpse')} and scored {each['score']:.1f}"
+        f"{each['label']} {_centring(each)} and scored {each['score']:.1f}"
         + ("" if each["object"] is None else f", and stands as object {each['object']}")
         for each in hypotheses[:RIVALS_TOLD]
     ]
     more = len(hypotheses) - len(told)
     return "; ".join(told + [f"{more} more scored less"] * bool(more)) + "."
+
+
+def _centring(each: Story) -> str:
+    looks = len(each["microsaccades"])
+    if not looks:
+        return f"challenged the best at {_at(each)}"
+    return f"was centred at {_at(each)} in {plural(looks, 'glimpse')}"
 
 
 def _surprise(told: Story) -> str:
