@@ -12,6 +12,8 @@ BORDER = 512
 """Ticks of padding at each end of a row, so that no glimpse of a walk leaves the row."""
 TILE = 128
 """Gain is measured once in this many ticks."""
+FAINTEST = 1e-3
+"""No gain is less than this share of its lead's highest, so that stillness is not magnified."""
 HARMLESS_TICKS = 5
 """A gap this short is bridged without loss: it is reported, but hides nothing."""
 
@@ -126,11 +128,11 @@ def _gains(rows: Floats, blind: Flags) -> Floats:
         if count:
             typical = _median_filter(_closing(steepest[:count], 2), 10)
             floor = _closing(typical, 24)
-            nearest = 0
+            nearest, least = 0, FAINTEST * typical.max()
             for tile in range(tiles):
                 if nearest + 1 < count and live[nearest] + live[nearest + 1] < 2 * tile:
                     nearest += 1
-                gains[lead, tile] = max(typical[nearest], 0.4 * floor[nearest])
+                gains[lead, tile] = max(typical[nearest], 0.4 * floor[nearest], least)
     return gains
 
 

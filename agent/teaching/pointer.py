@@ -6,7 +6,7 @@ import numpy as np
 
 from saccade.agent.agreement import REFRACTORY_TICKS
 from saccade.agent.arrays import Doubles, Floats, Ints
-from saccade.agent.optics import CYCLE, optics_for, optics_of
+from saccade.agent.optics import CYCLE, STILL_TICKS, optics_for, optics_of
 from saccade.agent.outline import Outliner
 from saccade.agent.saccades import REACH_TICKS
 from saccade.agent.sighting import strongest
@@ -59,8 +59,9 @@ def teach_pointer(
     values = fine_leads(scene, optics.rate_hz, first, SURROUNDINGS_TICKS)[0]
     place = min(round(seconds * optics.rate_hz) - first, len(values) // FINE - 1) + BORDER
     course = self_course(snapshot.structure, optics, "taught")
-    window = lone_excerpt(scene.name, values, name, np.zeros(0)).window(optics)
-    if window.blind[0, place] or not values.any():
+    at, reach = round(seconds * scene.leads[0].rate_hz), scene.leads[0].rate_hz / optics.rate_hz
+    near = samples_between(scene, [(at - int(STILL_TICKS * reach), at + int(STILL_TICKS * reach))])
+    if not np.ptp(near[0]) > 0:
         raise InputError(f"{scene.name} is flat or missing at {seconds:g} s; point at a wave")
     is_root = root is None or name in (root.name, root.id)
     count, place = (_teach_root if is_root else _teach_wave)(
