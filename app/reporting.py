@@ -9,7 +9,7 @@ from saccade.errors import InputError
 from saccade.explain import web
 from saccade.explain.excerpts import excerpts_of
 from saccade.explain.exhibits import memory_exhibits, structure_exhibits
-from saccade.explain.highlights import Highlight, highlights_of
+from saccade.explain.highlights import Highlight, highlights_of, nearest
 from saccade.explain.holdings import Holdings
 from saccade.explain.memory_narrative import memory_prose
 from saccade.explain.pictures.timeline import timeline
@@ -49,7 +49,12 @@ def recording_report(case: Case) -> str:
 def overview_of(case: Case, highlights: list[Highlight]) -> dict[str, Any]:
     """What `recording.html` shows, in a report and on the daemon's page."""
     when = timekeeper(case.account)
-    pins = [(each.seconds, f"{when(each.seconds)}: {each.title}") for each in highlights]
+    titles = defaultdict(list)
+    for each in highlights:
+        titles[each.seconds].append(each.title)
+    pins = [(at, f"{when(at)}: {'; '.join(names)}") for at, names in titles.items()]
+    # The dots of greater surprises are drawn over those of lesser ones.
+    pins.sort(key=lambda pin: case.beats["surprise_bits"][nearest(case.beats, pin[0])])
     return {
         "prose": recording_prose(case.account),
         "missing": case.missing,

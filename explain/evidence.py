@@ -15,7 +15,7 @@ import numpy as np
 from saccade.agent import sighting
 from saccade.agent.agreement import SAME_EVENT_TICKS
 from saccade.agent.arrays import Doubles, Floats, Ints
-from saccade.agent.follow import SWAY
+from saccade.agent.follow import SWAY, pooling
 from saccade.agent.retina import retina_of
 from saccade.agent.saccades import glimpse
 from saccade.agent.story import Story, story_of
@@ -30,7 +30,9 @@ from saccade.memory.plan import Plan
 
 OWN, AVERAGED, FIRST = "evidence", "evidence in the average", "own evidence"
 """The inputs of a context that are themselves votes on a glimpse, and so open further."""
-CAP = "cap on its evidence"
+CAP, UNEXPLAINED = "cap on its evidence", "unexplained"
+ROOT_SAY, SEARCHED_SAY, INSIDE_THE_ROOT = (sighting.HOPELESS, 12), (-7, 7), -1
+"""The agent's limits on a lead's log odds, and its verdict on a wave that overlaps the root."""
 BARE_TICKS = 10
 """Half the width given to a wave that has no onset or offset."""
 
@@ -161,13 +163,33 @@ def _wave(beat: Opened, index: int) -> Wave:
 
 def _landmark(beat: Opened, index: int) -> Decision:
     step = beat.plan.steps[index]
-    leads = [_searched(beat, index, row) if index else _sighted(beat, row) for row in beat.rows]
     name = step.context.owner.name if step.context else step.family.name
+    if index:
+        leads = [_capped(_searched(beat, index, row), SEARCHED_SAY) for row in beat.rows]
+        toll, gain = (float(each[beat.event]) for each in pooling(step, beat.found.done.rows))
+        tree = _agreed(beat, name, leads)
+        tree = tree.reaching(tree.log_odds - toll, "toll on several leads", "prior").times(gain)
+    else:
+        tree = _agreed(beat, name, [_capped(_sighted(beat, row), ROOT_SAY) for row in beat.rows])
     verdict = float(beat.found.done.verdicts[index][beat.row])
-    tree = _agreed(beat, name, leads).reaching(verdict, "cap on a lead's say", "limit")
+    tree = tree.reaching(verdict, _overruled(beat, index), "limit")
     waves = [beat.waves[each] for each in {index, max(step.parent, 0)}]
     placed = [i for i in (index, *_attached(beat.plan, index)) if beat.found.present[beat.row, i]]
     return Decision(step.family.name, "landmark", tree, waves, [_position(beat, i) for i in placed])
+
+
+def _capped(part: Part, say: tuple[float, float]) -> Part:
+    return part.reaching(float(np.clip(part.log_odds, *say)), CAP, "limit")
+
+
+def _overruled(beat: Opened, index: int) -> str:
+    """Why a verdict is not what its votes came to."""
+    verdicts, parent = beat.found.done.verdicts, beat.plan.steps[index].parent
+    if parent > 0 and verdicts[index][beat.row] == verdicts[parent][beat.row]:
+        return f"doubt about {beat.plan.steps[parent].family.name}"
+    if index and verdicts[index][beat.row] == INSIDE_THE_ROOT:
+        return f"lying inside {beat.waves[0].name}"
+    return UNEXPLAINED
 
 
 def _label(beat: Opened, bank: Bank) -> Decision:
@@ -176,7 +198,7 @@ def _label(beat: Opened, bank: Bank) -> Decision:
     winner = int(labels.evidence[beat.event].argmax())
     leads = [_weighed(bank, glimpses, labels.votes, row, {}, winner) for row in beat.rows]
     verdict = float(labels.evidence[beat.event, winner])
-    tree = _agreed(beat, bank.owner.name, leads).reaching(verdict, "rule of rhythm", "limit")
+    tree = _agreed(beat, bank.owner.name, leads).reaching(verdict, UNEXPLAINED, "limit")
     return Decision(str(labels.taught[beat.event]), "label", tree, list(beat.waves.values()))
 
 
@@ -201,8 +223,7 @@ def _searched(beat: Opened, index: int, row: int) -> Part:
         seen = glimpse(step, view.take(rows), gaze, parent)[0]
         looks[name] = _seen(beat, index, name, seen, round(root + gaze[0] - view.root[at]))
     if step.context is None:
-        swayed = float(np.clip(looks[AVERAGED].log_odds, -SWAY, SWAY))
-        return Part.of("", "lead", [looks[OWN], looks[AVERAGED].reaching(swayed, CAP, "limit")])
+        return Part.of("", "lead", [looks[OWN], _capped(looks[AVERAGED], (-SWAY, SWAY))])
     context = done.contexts[index][[row]]
     return _weighed(step.context, context, vote(step.context, context), 0, looks)
 
@@ -210,7 +231,12 @@ def _searched(beat: Opened, index: int, row: int) -> Part:
 def _sighted(beat: Opened, row: int) -> Part:
     root, trace = beat.plan.steps[0], beat.walked.window.trace
     sightings, verdicts, contexts = _sightings(beat.walked)
-    apart = np.abs(sightings.places - beat.found.done.rows.anchor[row])
+    # The leads were polled around the strongest of their claims on this event.
+    anchor = beat.found.done.rows.anchor[row] - beat.found.matches.shift[beat.event]
+    columns = sightings.places % trace.width
+    claims = np.flatnonzero(np.abs(columns - anchor % trace.width) <= SAME_EVENT_TICKS)
+    polled = columns[claims[verdicts[claims].argmax()]] + anchor - anchor % trace.width
+    apart = np.abs(sightings.places - polled)
     near = np.flatnonzero((apart <= SAME_EVENT_TICKS) & (verdicts > sighting.HOPELESS))
     if not len(near):
         return Part.of("", "lead", [Part("nothing seen", "input", sighting.HOPELESS)])

@@ -128,8 +128,8 @@ def by_wave(amounts: Doubles, ticks: Ints, waves: Sequence[Wave]) -> dict[str, f
 
 
 def reasons(tree: Data) -> dict[str, float]:
-    """What each input or glimpse adds to a decision over all its leads, the strongest first."""
-    sums: dict[str, float] = {}
+    """What each input, glimpse or rule adds to a decision over all its leads, strongest first."""
+    sums = {part["name"]: part["log_odds"] for part in tree["parts"] if part["kind"] != "lead"}
     for lead in tree["parts"]:
         for part in lead.get("parts", ()):
             if part["kind"] in ("input", "glimpse"):

@@ -6,9 +6,10 @@ import pytest
 import saccade
 from benchmarks import explanations
 from saccade.agent.arrays import sigmoid
+from saccade.agent.follow import SWAY
 from saccade.case import Case
 from saccade.explain.attention import attention_of
-from saccade.explain.evidence import decisions_of
+from saccade.explain.evidence import UNEXPLAINED, decisions_of
 from saccade.explain.pictures.tree import rows_of
 from saccade.sources import Choice
 from tests.explain.conftest import RATE_HZ
@@ -45,21 +46,16 @@ def test_parts_add_up_to_the_confidence_in_the_tables(walk):
                 assert sigmoid(sum(leaves)) == pytest.approx(confidence[decision.about], abs=0.003)
 
 
-def test_a_limit_never_hides_a_vote_that_was_opened_wrongly(walk):
+def test_the_votes_leave_nothing_of_a_verdict_unexplained(walk):
     """Limits take up whatever is left over, so they must be nil wherever no cap applies."""
     for beat in walk[0]:
         for decision in decisions_of(beat):
-            leads = [part for part in decision.tree.parts if part.kind == "lead"]
-            trust = beat.found.done.rows.trust[beat.rows]
-            says = np.array([lead.log_odds for lead in leads]) / trust
-            if decision.kind == "label" or (np.abs(says) < UNCAPPED).all():
-                assert says @ trust == pytest.approx(decision.tree.log_odds, abs=0.01)
-            if len(leads) == 1:
-                assert abs(decision.tree.log_odds) <= abs(says[0]) + 0.01
-            for part in decision.tree.descendants():
-                if part.kind == "glimpse" and any(each.kind == "limit" for each in part.parts):
-                    voted = sum(voter.weight * voter.log_odds for voter in part.voters)
-                    assert abs(voted) > (UNCAPPED if leads[0].voters else 0.5)
+            assert UNEXPLAINED not in [part.name for part in decision.tree.parts]
+            for lead in decision.tree.parts:
+                for part in lead.parts:
+                    if any(each.kind == "limit" for each in part.parts):
+                        voted = sum(voter.weight * voter.log_odds for voter in part.voters)
+                        assert abs(voted) > (UNCAPPED if lead.voters else SWAY - 0.01)
 
 
 def test_each_glimpse_is_the_vote_that_the_walk_took(walk):
