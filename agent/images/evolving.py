@@ -17,7 +17,7 @@ from saccade.agent.images.teaching import OUTPUTS
 from saccade.agent.teaching.fit import Adam, Descent, Examples, Recipe
 from saccade.memory.graph import Indicator
 
-STEPS = 3000
+STEPS = 2000
 IMAGES_A_STEP = 48
 PROPOSALS = 3
 RATE = 0.03

@@ -1,7 +1,7 @@
 """The glimpse that concepts are compared by: a figure with its pose taken out.
 
 The retina is moved, zoomed and stretched until the figure's area has unit covariance. Only a turn
-is then left of any affine pose, and microsaccades try each turn. How elongated the figure was is
+is then left of any affine pose, and microsaccades try each turn. How oblong the figure was is
 kept beside it: that is all that tells a rectangle from a square.
 """
 
@@ -23,6 +23,8 @@ THRESHOLD = 0.17
 """A disc and a square lie 0.25 apart."""
 SLANT = 0.2
 """Elongation, the log of the ratio of the axes, up to this is put down to pose alone."""
+ROUND = 0.1 * TURNS
+"""Harmonics of the rim that are smaller than this come from the pixels."""
 ELONGATION_WEIGHT = 0.26
 AXIS_WEIGHT = 0.06
 """Just enough to choose among turns that fit equally well, so that long axes line up."""
@@ -64,10 +66,21 @@ class Outline:
         (short, long), axes = np.linalg.eigh(self.frame)
         return complex(np.log(long / short) * complex(*axes[:, 1]) ** 2)
 
+    @cached_property
+    def _oblong(self) -> float:
+        """The elongation that no shear explains: that along the sides of a four-cornered form.
+
+        Shear and turn alone can give a triangle or a disc nearly any proportions.
+        """
+        corners = np.fft.rfft(self.cells.sum(axis=1))[3:7]
+        fourfold = abs(corners[1]) / (np.abs(corners).sum() + ROUND)
+        along_sides = (self._axis * np.exp(0.5j * np.angle(corners[1]))).imag
+        return float(abs(along_sides) * np.interp(fourfold, (0.25, 0.45), (0, 1)))
+
     def glimpses(self) -> Floats:
         """One row a turn."""
         cells = (self.cells * _AREAS)[_SPOKES_OF_TURN].reshape(TURNS, -1)
-        elongation = ELONGATION_WEIGHT * np.tanh(max(abs(self._axis) - SLANT, 0) / 0.35)
+        elongation = ELONGATION_WEIGHT * np.tanh(max(self._oblong - SLANT, 0) / 0.35)
         axis = AXIS_WEIGHT * self._axis * np.exp(-2j * ANGLES)
         return np.asarray(
             np.c_[cells, np.full(TURNS, elongation), axis.real, axis.imag].astype(np.float32)

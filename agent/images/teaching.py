@@ -25,6 +25,8 @@ MOST_COPIES = 300
 STEADY = 0.12
 """If the smaller sizes lie within this share of the median, all are taken as equal: the larger
 ones are then objects that touch something else."""
+SMALLER = 0.9
+"""If sizes vary, nothing below this share of the smallest examples is of the kind."""
 LARGEST = 48
 """Larger objects are studied in reduced images."""
 PROTOTYPES = 16
@@ -63,7 +65,8 @@ def teach_kind(root: Indicator, name: str, specimens: Sequence[Specimen], manner
     random, size = np.random.default_rng(0), round(usual_size(specimens), 2)
     marks = examples.marks_of(specimens)[1]
     key = content_id("kind", name, marks, *(each.ink for each in specimens))
-    settings = {"size": size, "examples": len(marks), **manner}
+    least = 0 if is_steady(specimens) else SMALLER * SPAN * np.exp(np.quantile(marks[:, 2], 0.03))
+    settings = {"size": size, "least": round(float(least), 2), "examples": len(marks), **manner}
     family = Indicator(key, name, "family", "taught", "landmark", len(marks), settings=settings)
     held = Graph([root])
     if (step := int(size // LARGEST) + 1) > 1:  # a glimpse is much the same at any zoom

@@ -14,6 +14,8 @@ from saccade.memory.plan import Plan
 APART = 0.75
 """Of their mean size. Hypotheses nearer than this are about one object."""
 SURE = 4.5
+SCRAP = 0.6
+"""Below this share of a kind's usual size, scraps of clutter can pass for it."""
 TEMPERATURE = 4.0
 """Neighbouring cells overlap, so scores overstate their log odds by about this factor."""
 
@@ -60,8 +62,10 @@ def things_of(plan: Plan, searched: Searched, claims: list[Claim]) -> list[Thing
         assert step.context is not None
         judge, taught = step.context.owner, step.family.settings
         holds = claim.evidence > HOPELESS and claim.distance <= judge.threshold
+        holds = holds and claim.pose.size >= taught["least"]
         if holds and taught["alone"] and len(things) >= taught["most"]:
             holds = claim.evidence > SURE and claim.score > judge.settings["plain"]
+            holds = holds and claim.pose.size > SCRAP * taught["size"]
         if holds and not any(overlap(claim.pose, thing.pose) for thing in things):
             fired = step.context.voters[own.context.voters[claim.row, 0]].id
             things.append(

@@ -139,10 +139,11 @@ def _whole(story: Story) -> Box:
 def _outlined(story: Story) -> list[Spec]:
     x, y, size = (np.array([o[key] for o in story["objects"]], float) for key in ("x", "y", "size"))
     half, style = 0.6 * size, {"filled": False, "stroke": PROTOTYPE, "clip": True}
-    names = [f"{each['object']}: {each['label'] or 'unclear'}" for each in story["objects"]]
+    names = [each["label"] or "unclear" for each in story["objects"]]
+    font = {"dy": -7, "fontWeight": "bold", "limit": 72}
     return [
         marks("rect", style, x=x - half, x2=x + half, y=y - half, y2=y + half),
-        words(x, (y - half).clip(0), np.array(names, str), PROTOTYPE, dy=-7, fontWeight="bold"),
+        words(x, (y - half).clip(0), np.array(names, str), PROTOTYPE, **font),
     ]
 
 
