@@ -13,9 +13,8 @@ DIGITS = 7
 
 def heat(decisions: Sequence[Decision]) -> tuple[Ints, Doubles]:
     """By tick: the log odds that the signal there moved, for or against, over all leads."""
-    cells = [part.cells for each in decisions for part in each.tree.descendants() if part.cells]
-    if not cells:
-        return np.zeros(0, np.int64), np.zeros(0)
+    trees = [each.tree.times(1 / each.gain) for each in decisions]
+    cells = [part.cells for tree in trees for part in tree.descendants() if part.cells]
     spans = np.concatenate([each.spans for each in cells])
     ticks = np.arange(spans.min(), spans.max())
     return ticks, np.sum([each.along(ticks, signed=False) for each in cells], axis=0)
@@ -32,7 +31,9 @@ def attention_of(decisions: Sequence[Decision], waves: Sequence[Wave], rate_hz: 
     ticks, moved = heat(decisions)
     shares = moved / moved.sum()
     under = by_wave(shares, ticks, waves)
-    weighed = np.array([sum(map(abs, reasons(each.tree.data()).values())) for each in decisions])
+    weighed = np.array(
+        [sum(map(abs, reasons(each.tree.data()).values())) / each.gain for each in decisions]
+    )
     return {
         "cells": {
             "start_seconds": round(float(ticks[0]) / rate_hz, 4),

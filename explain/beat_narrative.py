@@ -1,7 +1,7 @@
 """One beat's walk, told in sentences."""
 
 from saccade.agent.story import Story
-from saccade.explain.parse_tree import Data, reasons
+from saccade.explain.parse_tree import Data, average_case, reasons
 from saccade.explain.phrases import bits, in_ms, listed, offset, percent, plural, sentence
 from saccade.explain.prose import Prose, Section
 
@@ -107,7 +107,9 @@ def claim_of(decision: Data) -> str:
 
 
 def _decision(decision: Data) -> str:
-    sentences = [f"{claim_of(decision)}, at log odds {decision['log_odds']:+.1f}."]
+    average = average_case(decision["tree"])
+    against = "" if average is None else f", where an average case has {average:+.1f}"
+    sentences = [f"{claim_of(decision)}, at log odds {decision['log_odds']:+.1f}{against}."]
     strongest = list(reasons(decision["tree"]).items())[:MOST_REASONS]
     for side, agrees in (("For that", True), ("Against", False)):
         if parts := [

@@ -170,12 +170,14 @@ def _landmark(beat: Opened, index: int) -> Decision:
         tree = _agreed(beat, name, leads)
         tree = tree.reaching(tree.log_odds - toll, "toll on several leads", "prior").times(gain)
     else:
+        gain = 1.0
         tree = _agreed(beat, name, [_capped(_sighted(beat, row), ROOT_SAY) for row in beat.rows])
     verdict = float(beat.found.done.verdicts[index][beat.row])
     tree = tree.reaching(verdict, _overruled(beat, index), "limit")
     waves = [beat.waves[each] for each in {index, max(step.parent, 0)}]
     placed = [i for i in (index, *_attached(beat.plan, index)) if beat.found.present[beat.row, i]]
-    return Decision(step.family.name, "landmark", tree, waves, [_position(beat, i) for i in placed])
+    positions = [_position(beat, each) for each in placed]
+    return Decision(step.family.name, "landmark", tree, waves, positions, gain)
 
 
 def _capped(part: Part, say: tuple[float, float]) -> Part:

@@ -105,6 +105,8 @@ class Decision:
     waves: Sequence[Wave]
     """The waves that its composite joins."""
     positions: Sequence[Data] = ()
+    gain: float = 1.0
+    """The factor by which several leads raise its log odds, which cannot change the decision."""
 
     def data(self) -> Data:
         tree = self.tree.data()
@@ -125,6 +127,13 @@ def by_wave(amounts: Doubles, ticks: Ints, waves: Sequence[Wave]) -> dict[str, f
         sums[wave.name] = float(amounts[under].sum())
         free &= ~under
     return sums | {BETWEEN: float(amounts[free].sum())}
+
+
+def average_case(tree: Data) -> float | None:
+    """The log odds that its reasons count from; none if no composite weighed them."""
+    parts = [part for lead in tree["parts"] for part in lead.get("parts", ())]
+    priors = [part["log_odds"] for part in parts if part["kind"] == "prior"]
+    return sum(priors) if priors else None
 
 
 def reasons(tree: Data) -> dict[str, float]:

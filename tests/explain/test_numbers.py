@@ -103,7 +103,9 @@ def check_beat(told, truth):
         verdict = verdicts.get(decision["about"], found.labels.evidence[event].max())
         strongest = list(reasons(decision["tree"]).values())[:MOST_REASONS]
         holds = verdict > 0 or decision["kind"] == "label"
-        expected += [verdict, *sorted(strongest, key=lambda each: (each > 0) != holds)]
+        parts = [part for lead in decision["tree"]["parts"] for part in lead.get("parts", [])]
+        average = sum(part["log_odds"] for part in parts if part["name"] == "an average case")
+        expected += [verdict, average, *sorted(strongest, key=lambda each: (each > 0) != holds)]
     shares = sorted((wave["share"] for wave in data["attention"]["waves"]), reverse=True)
     check(sections.pop("The evidence"), expected + shares)
     assert not sections
