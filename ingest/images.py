@@ -39,12 +39,15 @@ class ImageScene:
 
 def open_image(path: str | Path, name: str | None = None) -> ImageScene:
     """Whatever goes wrong is an InputError."""
-    image, step = load_image(path)
+    source = str(Path(path).absolute())
+    if source.encode(errors="replace").decode() != source:
+        raise InputError(f"{source!r}: the name is not valid Unicode text; rename it")
+    image, step = _load(path)
     ink = _ink(np.asarray(image))
-    return ImageScene(name or Path(path).name, str(Path(path).absolute()), ink, step)
+    return ImageScene(name or Path(path).name, source, ink, step)
 
 
-def load_image(path: str | Path) -> tuple["Image", int]:
+def _load(path: str | Path) -> tuple["Image", int]:
     """Upright, reduced and in eight bits a channel; and by how much it was reduced."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 

@@ -10,6 +10,8 @@ from saccade.agent.images.canvas import Ink
 
 INKED = 40
 """Of 255. Fainter pixels join no figures."""
+SOLID = 0.7
+"""A disc has 1, a triangle 0.83, and most handwriting about a half."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,11 @@ class Figure:
         places = points[:, ::-1] + 0.5 + self.corner
         apart = places - (centre := weights @ places)
         return centre, (apart.T * weights) @ apart + np.eye(2) / 12
+
+    @property
+    def solid(self) -> bool:
+        """Whether it is a filled shape, rather than strokes: by the ellipse of like moments."""
+        return bool(self.area > SOLID * 4 * np.pi * np.sqrt(np.linalg.det(self.moments[1])))
 
     def gap(self, point: Doubles) -> float:
         """From the point to its box."""

@@ -23,7 +23,7 @@ THRESHOLD = 0.17
 """A disc and a square lie 0.25 apart."""
 SLANT = 0.2
 """Elongation, the log of the ratio of the axes, up to this is put down to pose alone."""
-ROUND = 0.1 * TURNS
+ROUND = 0.1
 """Harmonics of the rim that are smaller than this come from the pixels."""
 ELONGATION_WEIGHT = 0.26
 AXIS_WEIGHT = 0.06
@@ -66,25 +66,26 @@ class Outline:
         (short, long), axes = np.linalg.eigh(self.frame)
         return complex(np.log(long / short) * complex(*axes[:, 1]) ** 2)
 
-    @cached_property
-    def _oblong(self) -> float:
-        """The elongation that no shear explains: that along the sides of a four-cornered form.
-
-        Shear and turn alone can give a triangle or a disc nearly any proportions.
-        """
-        corners = np.fft.rfft(self.cells.sum(axis=1))[3:7]
-        fourfold = abs(corners[1]) / (np.abs(corners).sum() + ROUND)
-        along_sides = (self._axis * np.exp(0.5j * np.angle(corners[1]))).imag
-        return float(abs(along_sides) * np.interp(fourfold, (0.25, 0.45), (0, 1)))
-
     def glimpses(self) -> Floats:
         """One row a turn."""
         cells = (self.cells * _AREAS)[_SPOKES_OF_TURN].reshape(TURNS, -1)
-        elongation = ELONGATION_WEIGHT * np.tanh(max(self._oblong - SLANT, 0) / 0.35)
+        fourfold, along_sides = squareness(self.cells, self._axis)
+        elongation = ELONGATION_WEIGHT * np.tanh(max(fourfold * abs(along_sides) - SLANT, 0) / 0.35)
         axis = AXIS_WEIGHT * self._axis * np.exp(-2j * ANGLES)
         return np.asarray(
             np.c_[cells, np.full(TURNS, elongation), axis.real, axis.imag].astype(np.float32)
         )
+
+
+def squareness(cells: Floats, axis: complex) -> tuple[float, complex]:
+    """How plainly the form has four corners, and the part of its elongation along their sides.
+
+    No shear explains that part, whereas shear can give a triangle or a disc nearly any proportions.
+    """
+    corners = np.fft.rfft(cells.sum(axis=1), norm="forward")[3:7]
+    fourfold = abs(corners[1]) / (np.abs(corners).sum() + ROUND)
+    side = 1j * np.exp(-0.5j * np.angle(corners[1]))
+    return float(np.interp(fourfold, (0.25, 0.45), (0, 1))), complex((axis / side).real * side)
 
 
 def cells_of(vector: Floats) -> Floats:

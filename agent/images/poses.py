@@ -64,6 +64,8 @@ class Concept:
     def upright(self) -> Doubles:
         """From the picture to the rings: its own proportions, with its flattest side down."""
         axis = outline.axis_of(self.vector)
+        fourfold, along_sides = outline.squareness(outline.cells_of(self.vector), axis)
+        axis += fourfold * (along_sides - axis)
         half = abs(axis) / 2 if abs(axis) > REGULAR else 0
         turn = _turn(np.angle(axis) / 2)
         proportions = turn * np.exp([half, -half]) @ turn.T

@@ -106,7 +106,7 @@ def _search(plan: Plan, scenes: Sequence[ImageScene], most: int) -> Iterator[See
 
 
 def _look_at_figures(state: State, seen: Seen) -> tuple[Seen, list[Outline]]:
-    """What the taught kinds leave unexplained, or what is the very shape that was pointed at.
+    """What the taught kinds leave unexplained, and what a pointer's concept can judge better.
 
     A kind that was taught from whole scenes knows all else in them as background. Where there are
     such kinds, figures matter only if none was found, and only those that were fixated.
@@ -115,7 +115,7 @@ def _look_at_figures(state: State, seen: Seen) -> tuple[Seen, list[Outline]]:
     alone = {family.id for family in families if family.settings["alone"]}
     if any(thing.kind in alone for thing in seen.things):
         return seen, []
-    pointed = {family.settings.get("shape") for family in families}
+    pointed = {each.id: each.settings["shape"] for each in families if "shape" in each.settings}
     figures = sorted(figures_of(seen.scene.ink, LEAST_PIXELS), key=lambda figure: -figure.area)
     outlines: list[Outline] = []
     things, fixations, glimpses = seen.things, list(seen.fixations), seen.glimpses
@@ -126,12 +126,15 @@ def _look_at_figures(state: State, seen: Seen) -> tuple[Seen, list[Outline]]:
         outline = Outline.of(figure)
         fixations, glimpses = fixations + [outline.centre] * (not fixated), glimpses + TURNS
         pose = Pose(outline.centre[0], outline.centre[1], 0)
-        others = [thing for thing in things if not overlap(pose, thing.pose)]
-        if len(others) < len(things):
+        claimed = [thing for thing in things if overlap(pose, thing.pose)]
+        if claimed and not (
+            figure.solid and figure.whole and all(thing.kind in pointed for thing in claimed)
+        ):
             own = state.index.recall(outline.glimpses())
-            if own is None or own.id not in pointed:
+            if own is None or own.id not in pointed.values():
                 continue
-        outlines, things = [*outlines, outline], others
+        outlines.append(outline)
+        things = [thing for thing in things if thing not in claimed]
     places = np.reshape(fixations, (-1, 2))
     return replace(seen, things=things, fixations=places, glimpses=glimpses), outlines
 
