@@ -15,7 +15,7 @@ import pandas as pd
 import psutil
 
 import saccade
-from benchmarks.daemon_signals import database
+from benchmarks.daemon_signals import database, put, short_ecg
 from benchmarks.scoring import beat_scores, judge_beats, judge_waves, listed, true_waves
 from saccade.batch import Batch, run_batch
 from saccade.ingest import find_recordings
@@ -25,6 +25,7 @@ from tests.cluster.dask_cluster import Cluster
 from tests.daemon.served import SACCADE
 
 NO_CHOICE = Choice()
+SHORT = 1600
 
 
 def records(name: str, split: str) -> list[Path]:
@@ -135,6 +136,9 @@ def quality(folder: Path, _: int) -> None:
 
 def writer(folder: Path, _: int) -> None:
     """Milliseconds of processor time for each recording."""
+    (short := folder / "short").mkdir()
+    for number in range(SHORT):
+        put(short_ecg(number), short)
     with Cluster(folder, 1) as cluster:
         parts = {
             "writer": None,
@@ -148,17 +152,17 @@ def writer(folder: Path, _: int) -> None:
         costs = {}
         with new_memory(folder) as memory:
             batch(records("ludb", "HEALTHY"), memory, True, cluster.address)
-        for name in ("ludb", "mitdb"):
-            count = len(find_recordings([database(name)]))
+        for name, cohort in (("10 s, 12 leads", short), ("30 min, 2 leads", database("mitdb"))):
+            count = len(find_recordings([cohort]))
             for verb in ("annotate", "learn"):
                 with new_memory(folder) as memory:
                     before = clocks()
-                    batch([database(name)], memory, verb == "learn", cluster.address)
+                    batch([cohort], memory, verb == "learn", cluster.address)
                     costs[name, verb] = (clocks() - before) * 1000 / count
     table = pd.DataFrame(costs).T
     table["most a second"] = 1000 / table["writer"]
     table["workers that it can feed"] = table["worker"] / table["writer"]
-    print(table.round(1))
+    print(table.round(1).to_string())
 
 
 def main() -> None:

@@ -17,9 +17,9 @@ import psutil
 from websockets.asyncio.client import connect
 
 import saccade
-from benchmarks.daemon_signals import database, read, records
+from benchmarks.daemon_signals import database, records
 from benchmarks.scoring import SAME_S, beat_scores, judge_beats, listed, partners
-from tests.daemon.served import RATE_HZ, Served
+from tests.daemon.served import RATE_HZ, Served, samples_of
 
 
 def streamed(daemon: Served, name: str, samples: np.ndarray, size: int) -> pd.DataFrame:
@@ -39,7 +39,7 @@ def streamed(daemon: Served, name: str, samples: np.ndarray, size: int) -> pd.Da
 def agreement(daemon: Served, options: argparse.Namespace) -> None:
     names, files, lives = listed(database("mitdb"), options.records), [], []
     for name in names:
-        samples = read(database("mitdb") / name)[:, 0].copy()
+        samples = samples_of(database("mitdb") / name)[:, 0].copy()
         file = saccade.annotate(samples, RATE_HZ, unit="mV", name=name, memory=daemon.home).beats
         live = streamed(daemon, name, samples, round(options.message * RATE_HZ))
         partner = partners(live["seconds"].to_numpy(), file["seconds"].to_numpy(), SAME_S)
@@ -64,7 +64,7 @@ def agreement(daemon: Served, options: argparse.Namespace) -> None:
 
 def load(daemon: Served, options: argparse.Namespace) -> None:
     size, count = round(options.message * RATE_HZ), round(options.seconds / options.message)
-    signals = [read(record)[:, 0].copy() for record in records()]
+    signals = [samples_of(record)[:, 0].copy() for record in records()]
     streamed(daemon, "warm-up", signals[0][: 30 * RATE_HZ], size)
     streams = [daemon.post("/streams", fs=RATE_HZ, unit="mV")["id"] for _ in range(options.streams)]
     lags, delays = np.zeros((options.streams, count)), []

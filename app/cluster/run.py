@@ -1,28 +1,31 @@
 """The writer. It takes results in the order of the recordings, so outputs are a serial run's."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from saccade.batch import Batch, Settled, Update, settle
 from saccade.cluster.connection import connected
 from saccade.cluster.resuming import Progress
-from saccade.cluster.workers import Returned, Workers, awaited
+from saccade.cluster.workers import Promise, Returned, Workers
 from saccade.memory.memory import Memory
 from saccade.memory.snapshot import Snapshot
 
 AHEAD = {True: 3, False: 8}
-"""Recordings handed out for each worker thread, by whether the run is learning.
+"""Tasks handed out for each worker thread, by whether the run is learning.
 
 More keep workers busy past a long recording, but each is walked without what the others teach.
 """
 RECOUNT_EVERY = 16
-"""Recordings between two counts of the workers, which may come and go."""
+"""Tasks between two counts of the workers, which may come and go."""
 CHANGES_PER_RECORDING = 200
 """A snapshot with more changed shapes than this is sent less often, to spare the writer."""
+TASK_SAMPLES = 1_000_000
+"""Dask spends as long on a task as a worker on ten seconds of ECG, so short ones go together."""
+RAMP = 32
+"""A task takes one recording more for each this many done: the first have the most to teach."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,13 @@ class _Turn:
     path: str
     key: bytes
     recalled: Settled | None
-    future: Any = None
+
+
+@dataclass(frozen=True)
+class _Task:
+    turns: deque[_Turn]
+    promise: Promise
+    """Of those that are not recalled."""
 
 
 @contextmanager
@@ -52,37 +61,60 @@ class _Writer:
         self, batch: Batch, memory: Memory, workers: Workers, progress: Progress, first: Snapshot
     ) -> None:
         self._batch, self._memory, self._workers, self._progress = batch, memory, workers, progress
-        self._turns: deque[_Turn] = deque()
-        self._shown = first
-        self._commits_unshown = 0
-        workers.show(self._shown)
+        self._snapshot, self._unshown = first, 0
+        """What the workers are given, and the commits that it lacks."""
+        self._waiting = iter(batch.recordings)
+        self._tasks: deque[_Task] = deque()
+        self._done = self._samples = self._refills = self._threads = 0
 
     def run(self, update: Update) -> Iterator[Settled]:
-        waiting, ahead = iter(self._batch.recordings), 1
-        for done in range(len(self._batch.recordings)):
-            if done < RECOUNT_EVERY or not done % RECOUNT_EVERY:
-                threads = self._workers.threads()
-                ahead = AHEAD[self._batch.learning] * max(threads, 1)
-                if not threads:
-                    update("Waiting for a worker", done)
-            for name, path in islice(waiting, max(ahead - len(self._turns), 0)):
-                key = self._progress.key(name, path)
-                turn = _Turn(name, path, key, self._progress.recall(name, key))
-                self._turns.append(self._handed_out(turn))
-            turn = self._turns.popleft()
-            yield turn.recalled or self._settled(turn)
-            update(turn.name, done + 1)
+        self._refill(update)
+        while self._tasks:
+            task = self._tasks[0]
+            turn = task.turns.popleft()
+            if not task.turns:
+                self._tasks.popleft()
+            settled = turn.recalled or self._settled(turn, task.promise)
+            self._done += 1
+            self._samples += sum(lead.samples for lead in settled[2].leads) if settled[2] else 0
+            yield settled
+            update(turn.name, self._done)
+            if not task.turns:
+                self._refill(update)
 
-    def _handed_out(self, turn: _Turn) -> _Turn:
-        if turn.recalled:
-            return turn
-        return replace(turn, future=self._workers.submit(turn.name, turn.path))
+    def _refill(self, update: Update) -> None:
+        if self._refills < RECOUNT_EVERY or not self._refills % RECOUNT_EVERY:
+            self._threads = self._workers.threads()
+        self._refills += 1
+        if not self._threads:
+            update("Waiting for a worker", self._done)
+        size = 1 + min(self._done // RAMP, TASK_SAMPLES * self._done // (self._samples + 1))
+        while len(self._tasks) < AHEAD[self._batch.learning] * max(self._threads, 1):
+            if not (turns := [self._turn(*each) for each in islice(self._waiting, size)]):
+                break
+            self._tasks.append(self._handed_out(turns))
 
-    def _hand_out_again(self) -> None:
-        self._turns = deque(map(self._handed_out, self._turns))
+    def _turn(self, name: str, path: str) -> _Turn:
+        key = self._progress.key(name, path)
+        return _Turn(name, path, key, self._progress.recall(name, key))
 
-    def _settled(self, turn: _Turn) -> Settled:
-        returned = self._result(turn)
+    def _handed_out(self, turns: Iterable[_Turn]) -> _Task:
+        turns = deque(turns)
+        fresh = [(turn.name, turn.path) for turn in turns if not turn.recalled]
+        return _Task(turns, self._workers.submit(fresh, self._snapshot))
+
+    def _withdrawn(self) -> list[_Turn]:
+        for task in self._tasks:
+            task.promise.cancel()
+        turns = [turn for task in self._tasks for turn in task.turns]
+        self._tasks.clear()
+        return turns
+
+    def _hand_out_singly(self, turns: Iterable[_Turn]) -> None:
+        self._tasks.extend(self._handed_out([turn]) for turn in turns)
+
+    def _settled(self, turn: _Turn, promise: Promise) -> Settled:
+        returned = self._result(turn, promise)
         reading = returned if isinstance(returned, str) else returned.reading()
         settled = settle(turn.name, reading, self._memory, self._batch.learning)
         if not isinstance(returned, str):
@@ -91,33 +123,32 @@ class _Writer:
             self._catch_up()
         return settled
 
-    def _result(self, turn: _Turn) -> Returned | str:
+    def _result(self, turn: _Turn, promise: Promise) -> Returned | str:
         from distributed import KilledWorker
 
         try:
-            return awaited(turn.future)
+            return promise.next()
         except KilledWorker:
             # Dask blames every task that a dying worker held, so this one is tried by itself.
-            for other in self._turns:
-                if other.future:
-                    other.future.cancel()
+            others = self._withdrawn()
+        self._workers.start_over()
         try:
-            return awaited(self._handed_out(turn).future)
+            result = self._handed_out([turn]).promise.next()
         except KilledWorker:
-            return f"{turn.path}: reading it ended every worker that tried"
-        finally:
-            self._hand_out_again()
+            result = f"{turn.path}: reading it ended every worker that tried"
+            self._workers.start_over()
+        self._hand_out_singly(others)
+        return result
 
     def _catch_up(self) -> None:
         """Shapes merge at their commit; discoveries cannot, so walks that missed one are redone."""
-        now = self._memory.snapshot()
-        grown = now.structure is not self._shown.structure and _walked(now) != _walked(self._shown)
-        self._commits_unshown += 1
-        if grown or self._commits_unshown * CHANGES_PER_RECORDING > len(now.shapes.changed):
-            self._workers.show(now)
-            self._shown, self._commits_unshown = now, 0
+        now, was = self._memory.snapshot(), self._snapshot
+        grown = now.structure is not was.structure and _walked(now) != _walked(was)
+        self._unshown += 1
+        if grown or self._unshown * CHANGES_PER_RECORDING > len(now.shapes.changed):
+            self._snapshot, self._unshown = now, 0
         if grown:
-            self._hand_out_again()
+            self._hand_out_singly(self._withdrawn())
 
 
 def _walked(snapshot: Snapshot) -> set[str]:

@@ -1,6 +1,7 @@
 """Handing recordings to workers. A worker that dies has its tasks given to another by Dask."""
 
 import pickle
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
@@ -34,6 +35,31 @@ class Returned:
         return Reading(self.outcomes, self.leads, Spool(self.tables))
 
 
+class Promise:
+    """The results of one task, to be taken in order."""
+
+    def __init__(self, future: Any) -> None:
+        self._future = future
+        self._results: deque[Returned | str] = deque()
+
+    def next(self) -> Returned | str:
+        """Or why that recording cannot be read."""
+        try:
+            self._results = self._results or deque(self._future.result())
+        except (CancelledError, OSError) as error:
+            raise InputError(LOST) from error
+        except (ImportError, RuntimeError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"the scheduler and every worker need this version of Saccade installed: {cause}"
+            ) from error
+        return self._results.popleft()
+
+    def cancel(self) -> None:
+        if self._future:
+            self._future.release()
+
+
 class Workers:
     def __init__(self, client: Any, batch: Batch) -> None:
         self._client, self._batch = client, batch
@@ -44,8 +70,23 @@ class Workers:
         with self._connection():
             return int(sum(self._client.nthreads().values()))
 
-    def show(self, snapshot: Snapshot) -> None:
-        """Later recordings are walked on this snapshot."""
+    def submit(self, recordings: Sequence[tuple[str, str]], snapshot: Snapshot) -> Promise:
+        """One task, for the recordings with these names and paths."""
+        if not recordings:
+            return Promise(None)
+        if self._batch.scheduler:  # its workers started in another folder
+            recordings = [(name, locate(path)) for name, path in recordings]
+        order = _Order(recordings, self._batch.choice, self._batch.request)
+        with self._connection():
+            self._show(snapshot)
+            parts = self._structure, self._packed, self._changes
+            return Promise(self._client.submit(walk_recordings, order, *parts, pure=False))
+
+    def start_over(self) -> None:
+        """The snapshot is sent afresh, since its tasks may have failed with a worker too."""
+        self._tags, self._commit = NO_TAGS, None
+
+    def _show(self, snapshot: Snapshot) -> None:
         if snapshot.commit == self._commit:
             return
         parcel = self._sender.wrap(snapshot, self._tags)
@@ -56,18 +97,9 @@ class Workers:
         self._changes = self._placed(parcel.changes)
         self._tags, self._commit = parcel.tags, snapshot.commit
 
-    def submit(self, name: str, path: str) -> Any:
-        """The future of a `Returned`, or of why the recording cannot be read."""
-        batch, parts = self._batch, (self._structure, self._packed, self._changes)
-        path = locate(path) if batch.scheduler else path  # its workers started elsewhere
-        task = _Task(name, path, batch.choice, batch.request)
-        with self._connection():
-            return self._client.submit(walk_recording, task, *parts, pure=False)
-
     def _placed(self, part: object) -> Any:
         """As a task's result: scattered data would be lost with the worker that held it."""
-        with self._connection():
-            return self._client.submit(pickle.loads, pickle.dumps(part), pure=False)
+        return self._client.submit(pickle.loads, pickle.dumps(part), pure=False)
 
     @contextmanager
     def _connection(self) -> Iterator[None]:
@@ -80,36 +112,28 @@ class Workers:
             raise
 
 
-def awaited(future: Any) -> Returned | str:
-    try:
-        result: Returned | str = future.result()
-    except (CancelledError, OSError) as error:
-        raise InputError(LOST) from error
-    except (ImportError, RuntimeError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"the scheduler and every worker need this version of Saccade installed: {cause}"
-        ) from error
-    return result
-
-
 @dataclass(frozen=True)
-class _Task:
-    name: str
-    path: str
+class _Order:
+    recordings: Sequence[tuple[str, str]]
     choice: Choice
     request: Request
 
     def __repr__(self) -> str:
         """Dask logs the arguments of a task that fails, and a file's name may be a patient's."""
-        return "a recording"
+        return "recordings"
 
 
-def walk_recording(
-    task: _Task, structure: Graph, packed: Packed, changes: ShapeIndex
-) -> Returned | str:
+def walk_recordings(
+    order: _Order, structure: Graph, packed: Packed, changes: ShapeIndex
+) -> list[Returned | str]:
     snapshot = Snapshot("", structure, replace(changes, packed=packed))
-    reading = read_unattended(task.name, task.path, task.choice, task.request, snapshot)
+    return [
+        _returned(read_unattended(name, path, order.choice, order.request, snapshot))
+        for name, path in order.recordings
+    ]
+
+
+def _returned(reading: Reading | str) -> Returned | str:
     if isinstance(reading, str):
         return reading
     with closing(reading.spool) as spool:

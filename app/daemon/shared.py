@@ -74,6 +74,9 @@ class SharedMemory(OwnedMemory):
     def check(self) -> list[str]:
         return self._passed(super().check)
 
+    def tidy(self) -> bool:
+        return self._passed(super().tidy)
+
     def backup(self, keep: int = backups.KEPT) -> Path:
         return Path(self._passed(super().backup, keep))
 

@@ -20,6 +20,7 @@ CALLS: Mapping[str, tuple[Any, Any]] = {
     "indicators": (tuple[list[str]], list[Indicator]),
     "recording": (tuple[str], Recording),
     "surprises": (tuple[str], list[Surprise]),
+    "tidy": (tuple[()], bool),
 }
 """The methods of a memory that are passed on as they are: their arguments, and their result."""
 

@@ -1,11 +1,14 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
+import saccade
 from saccade.batch import Batch, run_batch
 from saccade.errors import InputError
 from saccade.ingest import find_recordings
@@ -16,6 +19,12 @@ from tests.daemon.served import SACCADE, as_csv, excerpt, has_ended, until
 
 TABLES = ("waves.csv", "beats.csv", "summary.csv")
 FAMILIES = "MATCH (i:Indicator {kind: 'family'}) RETURN i.id, i.count ORDER BY i.id"
+
+
+@pytest.fixture(autouse=True)
+def tasks_of_several_recordings(monkeypatch):
+    monkeypatch.setattr("saccade.cluster.run.RAMP", 2)
+    monkeypatch.setattr("saccade.cluster.run.AHEAD", {False: 2, True: 2})
 
 
 @pytest.fixture(scope="module")
@@ -95,15 +104,41 @@ def test_a_shape_that_two_workers_found_is_one_node(cluster, cohort, learned, tm
     assert usual[0].indicator == usual[1].indicator
 
 
-def test_killing_a_worker_loses_nothing(cluster, cohort, annotated, tmp_path):
-    running = reports_of(cohort, tmp_path, False, scheduler=cluster.address)
-    reports = [next(running)]
-    for _ in range(2):
-        cluster.workers[0].kill()
-        cluster.workers[0].wait()
-        reports.append(next(running))
-        cluster.add_workers(1)
-    assert ([*reports, *running], outputs(tmp_path)) == annotated
+@pytest.mark.parametrize("deaths_forgiven", [0, 3])
+def test_killing_a_worker_loses_nothing(cluster, cohort, annotated, tmp_path, deaths_forgiven):
+    """With none forgiven, Dask gives up on the worker's tasks, as it does after a fourth death."""
+    cluster.client.run_on_scheduler(
+        lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", deaths_forgiven)
+    )
+    victim = cluster.workers[0]
+    address = next(a for a, pid in cluster.client.run(os.getpid).items() if pid == victim.pid)
+    victim.send_signal(signal.SIGSTOP)  # so that it is sure to hold work when it dies
+    with ThreadPoolExecutor(1) as thread:
+        reports = thread.submit(
+            list, reports_of(cohort, tmp_path, False, scheduler=cluster.address)
+        )
+        until(lambda: cluster.client.processing()[address])
+        victim.kill()
+        victim.wait()
+    cluster.add_workers(1)
+    assert (reports.result(), outputs(tmp_path)) == annotated
+
+
+def test_what_one_worker_discovers_the_others_do_not_discover_again(cluster, data, tmp_path):
+    records = find_recordings(
+        data / "ludb" / n for n in (data / "ludb/HEALTHY").read_text().split()[:4]
+    )
+    beats = saccade.annotate(records[0][1], leads="i").beats
+    families = []
+    for name, scheduler in (("serial", None), ("parallel", cluster.address)):
+        with Memory(tmp_path / name) as memory:
+            memory.create(blank=True)
+            saccade.teach(records[0][1], at=beats["seconds"][2], name="R", leads="i", memory=memory)
+            batch = Batch(records, Choice(leads="i"), {}, None, "", False, True, None, scheduler)
+            reports = list(run_batch(batch, memory, lambda name, done: None))
+            assert reports[0].discovered
+            families.append(list(memory.query(FAMILIES).rows))
+    assert families[0] == families[1]
 
 
 @pytest.mark.parametrize("learning", [False, True])

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import saccade
 from saccade.cli import app
+from saccade.daemon.shared import SharedMemory
 from saccade.errors import InputError, QueryError
 from saccade.memory.memory import Memory
 from tests.daemon.served import RATE_HZ, SACCADE, as_csv
@@ -38,6 +39,8 @@ def test_every_command_works_through_the_daemon(daemon, run, fresh, tmp_path):
     assert run("query", cypher, "--param", "name=typed", "--format", "json") == [{"name": "typed"}]
     assert run("status", "--format", "json")["daemon"]["pid"] == daemon.process.pid
     assert run("check", "--format", "json") == {"faults": []}
+    run("backup")
+    assert daemon.get("/status")["backups"]
     assert run("page").startswith(f"{daemon.url}/#token=")
     run("export", tmp_path / "all.graphml")
     assert b"typed" in (tmp_path / "all.graphml").read_bytes()
@@ -57,6 +60,11 @@ def test_results_are_those_of_the_same_memory_without_a_daemon(daemon, run, fres
             lambda memory: saccade.query(cypher, memory=memory),
         ):
             pd.testing.assert_frame_equal(call(daemon.home), call(copy))
+
+
+def test_no_method_of_the_memory_is_left_to_open_the_store_itself():
+    public = {name for name in vars(Memory) if not name.startswith("_")}
+    assert public - set(vars(SharedMemory)) == {"address", "close", "create", "exists"}
 
 
 def test_an_answer_of_many_pages_arrives_whole(daemon):
