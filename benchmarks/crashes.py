@@ -19,6 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from saccade.memory.embedded import SPARE_BYTES, TORN_LOG
 from saccade.memory.memory import Memory
 from tests.memory.probes import exported
@@ -57,18 +59,21 @@ class Undisturbed:
     contents: dict[str, object]
     export: bytes
     batch_s: float
+    """From the first acknowledgement of a run to its last."""
+    closing_s: float
 
     @classmethod
     def of(cls, records: Sequence[Path], folder: Path) -> "Undisturbed":
         times = []
         for start in range(0, len(records), BATCH):
-            began = time.perf_counter()
             with learning(records[start : start + BATCH], folder) as process:
-                messages = process.communicate()[1]
-            assert process.returncode == 0, messages
-            times.append(time.perf_counter() - began)
+                heard = [(time.perf_counter(), line) for line in process.stderr]
+            assert process.returncode == 0, heard
+            times.append((heard[-1][0] - heard[0][0], time.perf_counter() - heard[-1][0]))
         with Memory(folder) as memory:
-            return cls(records, contents(memory), exported(memory), min(times))
+            return cls(
+                records, contents(memory), exported(memory), *map(min, zip(*times, strict=True))
+            )
 
     def remaining(self, address: Path | str, promised: set[str]) -> list[Path]:
         """Verify an interrupted memory, and list the records that it has yet to learn."""
@@ -82,21 +87,32 @@ class Undisturbed:
         return left
 
 
+def await_lock(process: subprocess.Popen[str]) -> None:
+    watched = psutil.Process(process.pid)
+    while not any(file.path.endswith("saccade.lock") for file in watched.open_files()):
+        assert process.poll() is None
+        time.sleep(0.005)
+
+
 def kills(reference: Undisturbed, scratch: Path, wanted: int) -> Counter[str]:
     moments, seen = random.Random(0), Counter[str]()
     folder, copy = scratch / "killed", scratch / "copy"
     left, promised = list(reference.records), set[str]()
     while seen["kills"] < wanted:
+        phase = moments.choice(["opening", "learning", "learning", "closing"])
         with learning(left[:BATCH], folder) as process:
-            # Start-up imports take the first part of a run and touch nothing.
-            time.sleep(moments.uniform(0.3, 1) * reference.batch_s)
+            # Most of a run is start-up, which touches nothing, so the clock starts after it.
+            if phase == "opening":
+                await_lock(process)
+            count = {"opening": 0, "learning": 1, "closing": len(left[:BATCH])}[phase]
+            lines = [process.stderr.readline() for _ in range(count)]
+            span_s = reference.batch_s if phase == "learning" else reference.closing_s / 2
+            time.sleep(moments.uniform(0, span_s))
             process.kill()
-            promised |= acknowledged(process.communicate()[1].splitlines())
+            promised |= acknowledged([*lines, *process.stderr])
         assert process.returncode in (0, -9)
-        seen["kills"] += process.returncode != 0
-        if not folder.exists():
-            seen["before the memory existed"] += 1
-            continue
+        if process.returncode:
+            seen.update(["kills", f"while {phase}"])
         seen["with a log to replay"] += any(folder.glob("*.wal"))
         # A copy is verified, so that the next run has to recover too, and may be killed doing so.
         shutil.copytree(folder, copy)
@@ -124,7 +140,7 @@ def full_disks(reference: Undisturbed, disk: Path) -> Counter[str]:
                 time.sleep(moments.uniform(0, 0.05))
                 for _ in range(3):
                     try:
-                        os.posix_fallocate(file.fileno(), file.tell(), shutil.disk_usage(disk).free)
+                        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(disk).free)
                         break
                     except OSError:
                         continue

@@ -55,6 +55,16 @@ def test_a_failed_write_loses_nothing_and_learning_resumes(embedded, folder, lar
     assert writer.whole_numbers(embedded) == acknowledged
 
 
+def test_no_write_starts_on_a_disk_that_is_nearly_full(embedded, monkeypatch):
+    before = exported(embedded)
+    with monkeypatch.context() as patch:
+        patch.setattr("saccade.memory.embedded.SPARE_BYTES", 1 << 62)
+        with pytest.raises(StoreError, match="disk is full"):
+            embedded.commit(lesson("d"))
+        assert exported(embedded) == before
+    assert embedded.commit(lesson("d"))
+
+
 def bulky(name):
     """Large enough to set off a checkpoint."""
     one, details = lesson(name), {"note": name * 20_000_000}

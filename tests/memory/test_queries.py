@@ -51,6 +51,22 @@ def test_values_have_one_form_on_both_stores(learned):
     assert learned.query("MATCH (r:Recording {id: 'z'}) RETURN r.id AS id").columns == ["id"]
 
 
+def test_the_dialects_differ_as_documented(learned, address, folder):
+    def both(embedded, neo4j):
+        return embedded if address == folder else neo4j
+
+    cypher = (
+        f"MATCH (r:Recording {{name: 'a'}})<-[f:FIRED_IN]-(:Indicator {{id: 'odd'}}) "
+        f"RETURN ['x', 'y'][1], substring('abc', 1, 2), log(100), labels(r), "
+        f"{both('label(f), CAST(1 AS STRING)', 'type(f), toString(1)')}, r.NAME"
+    )
+    ours = ["x", "ab", pytest.approx(2), "Recording", "FIRED_IN", "1", "a"]
+    theirs = ["y", "bc", pytest.approx(4.6, abs=0.01), ["Recording"], "FIRED_IN", "1", None]
+    assert ask(learned, cypher) == [both(ours, theirs)]
+    there_and_back = "MATCH (:Indicator {id: 'twin'})-[:MERGED_INTO*2..2]-(i) RETURN i.id"
+    assert ask(learned, there_and_back) == both([["twin"]], [])
+
+
 def test_parameters_stay_values(learned):
     text = "'; MATCH (n) DETACH DELETE n //"
     assert ask(learned, "RETURN $text, $n", text=text, n=np.int64(3), spare=1) == [[text, 3]]
