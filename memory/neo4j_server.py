@@ -20,8 +20,11 @@ from saccade.memory.neo4j_statements import Statements, definitions, plain
 from saccade.memory.store import T, Transaction, first_line
 from saccade.migrations import HEAD
 
-RETRY_S = 60.0
+RETRY_S = 120.0
 """How long a transaction is retried: long enough for a server to restart."""
+
+RETRY_GROWTH = 1.2
+"""Of the pause between retries. The driver would double it, and sleep long past the restart."""
 
 _LOCK = f"MATCH (m:{HEAD.name}) SET m.version = m.version"
 """Writes nothing new, but holds the head's lock until the transaction ends."""
@@ -76,6 +79,7 @@ class Neo4jStore:
                     self.name,
                     auth=(user, password) if password else None,
                     max_transaction_retry_time=RETRY_S,
+                    retry_delay_multiplier=RETRY_GROWTH,
                     notifications_min_severity="OFF",
                     telemetry_disabled=True,
                 )

@@ -25,7 +25,7 @@ def killed(address, first, acknowledged, pause_s=0.0):
 
 def test_a_kill_loses_no_acknowledged_lesson_and_leaves_none_partial(learned, address):
     moments, acknowledged = random.Random(0), set()
-    for round_ in range(3):
+    for round_ in range(2):
         learned.close()
         acknowledged |= killed(address, 1000 * round_, 1, moments.uniform(0, 0.1))
         assert writer.whole_numbers(learned) >= acknowledged

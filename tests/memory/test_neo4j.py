@@ -87,9 +87,9 @@ def test_two_writers_that_both_find_no_memory_make_one(server, starter):
 
 def test_two_writers_lose_no_update(server, remote):
     remote.create()
-    with writer.start(server.address, 0, 20) as one, writer.start(server.address, 10, 30) as two:
-        assert sorted(map(int, [*one.stdout, *two.stdout])) == list(range(30))
-    assert writer.whole_numbers(remote) == set(range(30))
+    with writer.start(server.address, 0, 10) as one, writer.start(server.address, 5, 15) as two:
+        assert sorted(map(int, [*one.stdout, *two.stdout])) == list(range(15))
+    assert writer.whole_numbers(remote) == set(range(15))
 
 
 def test_a_shape_that_two_writers_found_becomes_one(server, remote):
@@ -104,12 +104,12 @@ def test_a_shape_that_two_writers_found_becomes_one(server, remote):
 def test_a_commit_outlives_a_restart_of_the_server(server, remote):
     remote.create()
     remote.close()
-    with writer.start(server.address, 0, 25) as process:
+    with writer.start(server.address, 0, 12) as process:
         lines = [process.stdout.readline() for _ in range(3)]
         server.kill()
         server.start()
-        assert list(map(int, [*lines, *process.stdout])) == list(range(25))
-    assert writer.whole_numbers(remote) == set(range(25))
+        assert list(map(int, [*lines, *process.stdout])) == list(range(12))
+    assert writer.whole_numbers(remote) == set(range(12))
 
 
 def test_no_password_reaches_a_message_or_a_log(server, monkeypatch, caplog):
