@@ -7,6 +7,7 @@ from saccade.explain.chronicle import recording_id
 from saccade.ingest import Scene, open_scene
 from saccade.memory.graph import Recording
 from saccade.memory.memory import Memory
+from saccade.memory.plan import plan_of
 from saccade.sources import Choice, Signal, one_scene
 
 
@@ -21,6 +22,7 @@ def locate(signal: Signal, choice: Choice, memory: Memory) -> Scene | Recording:
 
 
 def learned(signal: Signal, choice: Choice, memory: Memory) -> Recording:
+    plan_of(memory.snapshot().structure).require_signals()
     found = locate(signal, choice, memory)
     if isinstance(found, Recording):
         return found
