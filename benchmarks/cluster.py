@@ -15,8 +15,9 @@ import pandas as pd
 import psutil
 
 import saccade
+from benchmarks.common import listed
 from benchmarks.daemon_signals import database, put, short_ecg
-from benchmarks.scoring import beat_scores, judge_beats, judge_waves, listed, true_waves
+from benchmarks.scoring import beat_scores, judge_beats, judge_waves, true_waves
 from saccade.batch import Batch, run_batch
 from saccade.ingest import find_recordings
 from saccade.memory.memory import Memory
@@ -33,12 +34,20 @@ def records(name: str, split: str) -> list[Path]:
 
 
 def batch(
-    paths: Sequence[Path], memory: Memory, learning: bool, scheduler: str | None, choice=NO_CHOICE
-) -> None:
-    files = {} if learning else {"beats": Path(memory.address).with_name("beats.parquet")}
+    paths: Sequence[Path],
+    memory: Memory,
+    learning: bool,
+    scheduler: str | None,
+    choice=NO_CHOICE,
+    table="beats",
+) -> Path:
+    """A memory that grew from one pointer may find nothing in a recording, which then scores 0."""
+    output = Path(memory.address).with_name("table.parquet")
+    files = {} if learning else {table: output}
     work = Batch(find_recordings(paths), choice, files, None, "", False, learning, None, scheduler)
     for report in run_batch(work, memory, lambda name, done: None):
-        assert report.error is None, report.error
+        assert report.error is None or choice.leads, report.error
+    return output
 
 
 def new_memory(folder: Path, blank: bool = False) -> Memory:
@@ -122,7 +131,7 @@ def from_one_pointer(folder: Path, scheduler: str | None) -> dict[str, float]:
         offsets = pd.Series(dict(memory.query(found).rows))
         peaks = {"P_peak": -130, "T_peak": 240}
         saccade.label({(offsets - ms).abs().idxmin(): n for n, ms in peaks.items()}, memory=memory)
-        waves = saccade.annotate(tests, leads="i", memory=memory).waves
+        waves = pd.read_parquet(batch(tests, memory, False, None, Choice(leads="i"), "waves"))
         scores = judge_waves(database("ludb"), waves, [r.name for r in tests], ["i"]).scores()
         return scores.loc[["QRS_peak", *peaks], "f1"].to_dict() | nodes(memory)
 

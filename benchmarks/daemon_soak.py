@@ -39,6 +39,9 @@ class Soaked(Served):
         parent = psutil.Process(self.process.pid)
         return [parent, *parent.children()]
 
+    def resident_mb(self) -> list[float]:
+        return [process.memory_info().rss / 1e6 for process in self.processes()]
+
     def cost(self, numbers: range) -> np.ndarray:
         """The seconds that these files take, by the clock and of the processor."""
         (staged := self._folder / "staged").mkdir()
@@ -69,23 +72,26 @@ def soak(daemon: Soaked, rounds: int) -> None:
     resident = []
     for turn in range(rounds):
         speeds = ROUND * HOURS_EACH / daemon.cost(range(turn * ROUND, (turn + 1) * ROUND))
+        working = daemon.resident_mb()
         until(daemon.has_rested)
+        resident.append([sum(working), working[0], sum(daemon.resident_mb())])
         with SharedMemory(daemon.home) as memory:
             if turn % 4 == 1:
                 assert memory.check() == []
                 memory.backup()
             status = memory.status()
-        resident.append([process.memory_info().rss / 1e6 for process in daemon.processes()])
         disk_mb = sum(path.stat().st_size for path in daemon.home.iterdir()) / 1e6
         print(
             f"{status['seconds'] / 3600:4.0f} h: {speeds[0]:.2f} h/s, {speeds[1]:.2f} h/CPU-s, "
-            f"{sum(resident[-1]):.0f} MB resident ({resident[-1][0]:.0f} the daemon's), "
-            f"{disk_mb:.0f} MB on disk, {status['indicators']} indicators",
+            + "{:.0f} MB resident ({:.0f} without the walker, {:.0f} at rest), ".format(
+                *resident[-1]
+            )
+            + f"{disk_mb:.0f} MB on disk, {status['indicators']} indicators",
             flush=True,
         )
     warm, end = resident[WARM_UP - 1], resident[-1]
     print(f"jobs: {status['daemon']['jobs']}")
-    print(f"resident: {sum(end) / sum(warm) - 1:+.1%}; the daemon's: {end[0] / warm[0] - 1:+.1%}")
+    print("resident: {:+.1%} ({:+.1%}, {:+.1%})".format(*np.divide(end, warm) - 1))
 
 
 def race(old: Soaked, new: Soaked, first: int) -> None:

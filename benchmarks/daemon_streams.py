@@ -17,8 +17,9 @@ import psutil
 from websockets.asyncio.client import connect
 
 import saccade
+from benchmarks.common import listed
 from benchmarks.daemon_signals import database, records
-from benchmarks.scoring import SAME_S, beat_scores, judge_beats, listed, partners
+from benchmarks.scoring import SAME_S, beat_scores, judge_beats, partners
 from tests.daemon.served import RATE_HZ, Served, samples_of
 
 

@@ -1,6 +1,11 @@
 """What the daemon does between jobs: it consolidates the memory and backs it up."""
 
+import ctypes
+import gc
+import platform
 import time
+
+import pyarrow as pa
 
 from saccade.daemon import inbox
 from saccade.daemon.consolidation import consolidation
@@ -51,6 +56,7 @@ class Rest:
             self._memory.commit(lesson)
         self._commit = self._consolidated = self._memory.snapshot().commit
         compacted = self._memory.tidy()
+        _give_back()
         log.info("consolidated", merged=len(lesson.revisions), compacted=compacted)
 
     def _trim(self) -> None:
@@ -68,4 +74,13 @@ class Rest:
         path = self._memory.backup(self._settings.backups)
         self._backed_up = commit
         self._metrics.backup.set(self._backed_up_at)
+        _give_back()
         log.info("backed up", file=path.name)
+
+
+def _give_back() -> None:
+    """The allocators keep what a checkpoint or a backup has freed, for every thread apart."""
+    gc.collect()
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -43,10 +43,13 @@ def serve(address: str | Path | None, settings: Settings) -> None:
 
 def _listening(port: int) -> socket.socket:
     try:
-        return socket.create_server((presence.HOST, port), backlog=socket.SOMAXCONN)
+        listener = socket.create_server((presence.HOST, port), backlog=socket.SOMAXCONN)
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise InputError(f"cannot listen on port {port}: {cause}; choose another --port") from None
+    # Otherwise the body of each answer waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _take_store(memory: OwnedMemory) -> None:

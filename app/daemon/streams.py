@@ -1,6 +1,7 @@
 """A live stream: walked for an answer now, and kept on tape to be learned."""
 
 import time
+from threading import RLock
 
 import numpy as np
 
@@ -17,10 +18,11 @@ ENDLESS = 2**53
 
 
 class Stream:
-    """For one thread at a time."""
+    """For the thread that holds its `lock`."""
 
     def __init__(self, options: StreamOptions, snapshot: Snapshot, tape: Tape | None) -> None:
         self.options, self._tape = options, tape
+        self.lock = RLock()
         self.samples = 0
         self.heard_at = time.monotonic()
         self._scale = np.float64(millivolts_per(options.unit or "") or 1)

@@ -1,4 +1,4 @@
-"""The open streams. One thread walks them all, so each is walked in the order it was sent."""
+"""The open streams. Brief messages are walked on the event loop, and all else on one thread."""
 
 import asyncio
 import time
@@ -26,7 +26,12 @@ T = TypeVar("T")
 SILENT_S = 120.0
 """A stream that sends nothing for this long has ended. Until then its sender may reconnect."""
 LONGEST_MESSAGE_S = 60
-"""Of signal: other streams wait while a message is walked."""
+"""Of signal: other long messages wait while one is walked."""
+BRIEF_S = 2
+"""Of signal. Passing so little to a thread doubles its cost, as the two fight over the GIL.
+
+A stream's first seconds go to the thread all the same: they make its tape and may load the walk.
+"""
 
 
 class Switchboard:
@@ -63,22 +68,33 @@ class Switchboard:
             raise HTTPException(HTTPStatus.NOT_FOUND, "there is no such open stream")
         return stream
 
-    def feed(self, key: str, message: bytes | str, at: int | None = None) -> Heard:
+    async def hear(self, key: str, message: bytes | str, at: int | None = None) -> Heard:
         """A message that is refused leaves the stream as it was."""
         stream = self.stream(key)
-        if at not in (None, stream.samples):
-            raise HTTPException(HTTPStatus.CONFLICT, f"the next sample is {stream.samples}")
-        frames = _frames(message, len(stream.options.leads))
-        if (seconds := len(frames) / stream.options.fs) > LONGEST_MESSAGE_S:
+        frames, rate_hz = _frames(message, len(stream.options.leads)), stream.options.fs
+        if (seconds := len(frames) / rate_hz) > LONGEST_MESSAGE_S:
             cause = f"a message holds at most {LONGEST_MESSAGE_S} s of signal, not {seconds:g}"
             raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause)
-        self._metrics.streamed.inc(seconds)
-        return stream.feed(frames, self.latest)
+        if seconds <= BRIEF_S <= stream.samples / rate_hz and stream.lock.acquire(blocking=False):
+            try:
+                return self._feed(key, frames, at)
+            finally:
+                stream.lock.release()
+        return await self.run(self._feed, key, frames, at)
+
+    def _feed(self, key: str, frames: Floats, at: int | None) -> Heard:
+        stream = self.stream(key)
+        with stream.lock:
+            if at not in (None, stream.samples):
+                raise HTTPException(HTTPStatus.CONFLICT, f"the next sample is {stream.samples}")
+            self._metrics.streamed.inc(len(frames) / stream.options.fs)
+            return stream.feed(frames, self.latest)
 
     def end(self, key: str) -> Heard:
         stream = self.stream(key)
-        del self._streams[key]
-        return stream.end()
+        with stream.lock:
+            del self._streams[key]
+            return stream.end()
 
     def end_silent(self, after_s: float = SILENT_S) -> None:
         """From any other thread."""

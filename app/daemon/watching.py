@@ -77,7 +77,9 @@ class Watcher:
                 changed.append(replace(job, cause="its path is not UTF-8 text: rename it"))
                 continue
             own = [stamps[file] for file in files if file in stamps]
-            if self._known.get(key) == own:
+            known = self._known.get(key, [])
+            # A part that goes away is no news of a recording that has been dealt with.
+            if own == known or (set(own) < set(known) and key not in self._settling):
                 continue
             missing = [Path(file).name for file in files if file not in stamps]
             cause = f"{missing[0]} has not arrived" if missing else "it may still be being written"

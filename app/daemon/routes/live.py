@@ -41,7 +41,7 @@ async def feed(stream: str, request: Request, daemon: Running, at: int | None = 
     if kind not in _SAMPLES:
         raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"send {' or '.join(_SAMPLES)}")
     message = body if kind == _FLOATS else body.decode(errors="replace")
-    return await daemon.switchboard.run(daemon.switchboard.feed, stream, message, at)
+    return await daemon.switchboard.hear(stream, message, at)
 
 
 @router.delete("/{stream}")
@@ -58,10 +58,11 @@ async def converse(stream: str, socket: WebSocket, daemon: Running) -> None:
     with suppress(WebSocketDisconnect):
         while (received := await socket.receive())["type"] == "websocket.receive":
             message = received.get("bytes") or received.get("text") or ""
-            work = (board.end, stream) if message == END else (board.feed, stream, message)
             answer: Heard | dict[str, str]
             try:
-                answer = await board.run(*work)
+                answer = await (
+                    board.run(board.end, stream) if message == END else board.hear(stream, message)
+                )
             except SaccadeError as error:
                 answer = {"detail": str(error)}
             except HTTPException as error:
