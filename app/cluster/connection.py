@@ -13,7 +13,7 @@ LOOPBACK = "127.0.0.1:0"
 CONNECT_S = 10
 """How long a scheduler may take to answer, at first or after the connection has broken."""
 _FORKING = os.name == "posix"
-_LOCAL = {
+_LOCAL: dict[str, Any] = {
     "distributed.worker.multiprocessing-method": "forkserver" if _FORKING else "spawn",
     # Dask always serves HTTP, which asks for no password: leave nothing there to read.
     "distributed.scheduler.http.routes": [],
@@ -48,7 +48,7 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
             stack.enter_context(dask.config.set(_LOCAL))
             scratch = stack.enter_context(TemporaryDirectory())
             address = stack.enter_context(
-                LocalCluster(
+                LocalCluster(  # type: ignore[no-untyped-call]
                     n_workers=jobs,
                     threads_per_worker=1,
                     # Whoever can reach a worker can run code in it, other users here included.
@@ -61,7 +61,7 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
                 )
             )
         try:
-            client = Client(address, timeout=CONNECT_S, set_as_default=False)
+            client = Client(address, timeout=CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot use the scheduler {scheduler}: {error}") from error
         with client:

@@ -27,7 +27,7 @@ STEP_TICKS = 250
 AHEAD_TICKS = 150
 """A beat is told once this much has followed it: enough to hold its T wave."""
 PAST_TICKS = 1000
-"""Between one and two times this much is walked again. Double is an eighth dearer, to little gain."""
+"""Between one and two times this much is walked again: more costs time for little gain."""
 PACE = Pace(block=STEP_TICKS, behind=2 * PAST_TICKS + 1000, ahead=0)
 SAME_TICKS = REFRACTORY_TICKS / 2
 """Two walks may place one beat this far apart."""

@@ -91,7 +91,7 @@ class Watcher:
         # What was learned or forgotten is remembered, since a share that is down looks empty.
         for key in set(self._known) - present:
             self._settling.pop(key, None)
-            if (job := self._ledger.get(key)) and job.state in ("waiting", "unreadable"):
+            if (gone := self._ledger.get(key)) and gone.state in ("waiting", "unreadable"):
                 self._ledger.drop(key)
                 del self._known[key]
 
