@@ -63,7 +63,7 @@ def score(found, truth):
     right = alone.label.reindex(truth.file).to_numpy() == truth.label.to_numpy()
     images = found.drop_duplicates("file")
     return {
-        "error %": round(100 * (1 - right.mean()), 2),
+        "error %": round(100 * (1 - float(right.mean())), 2),
         "most fixations": int(images.fixations.max()),
         "mean glimpses": round(float(images.glimpses.mean()), 1),
     }
@@ -84,7 +84,7 @@ def _measure(work, name, tables, truth, **options):
     taught = time.process_time()
     found = saccade.annotate_images(work / "test", memory=memory)
     seconds = {"teach s": round(taught - start), "annotate s": round(time.process_time() - taught)}
-    print(work.name, name, score(found, truth) | seconds, flush=True)
+    print(name, score(found, truth) | seconds, flush=True)
     return memory
 
 
@@ -100,6 +100,7 @@ def compare_lattices(mnist, work, arguments):
         train, test = _splits(
             mnist, work / scenes, arguments.count, side=100, scraps=8, scales=scales
         )
+        print(f"\n{scenes}")
         for name, options in RETINAS.items():
             with saccade.Memory(_measure(work / scenes, name, [train], test, **options)) as memory:
                 lattice = lattice_of(plan_of(memory.snapshot().structure).image_root)

@@ -132,7 +132,6 @@ def lattices(data):
         for name, edges in variants.items():
             rows[name, fold] = scores(ludb, taught, tested, edges)[0]
         print("T_peak, learned from uniform:", *variants["learned from uniform"]["T_peak"])
-        show("So far", pd.DataFrame(rows).T)
     show("Mean of the folds", pd.DataFrame(rows).T.groupby(level=0).mean())
 
 

@@ -73,6 +73,7 @@ def test_labels_and_a_pointer_teach_from_the_command_line(run, empty, folder, tm
         ("annotate none.png", "no such image"),
         ("narrate a.png --at 3", "does not apply to images"),
         ("plot a.png --view strip --output p.svg", "scan-path and reconstruction"),
+        ("review 00001.png", "knows images, not signals"),
         ("annotate signal.csv --fs 250", "knows images, not signals"),
         ("teach signal.csv --fs 250 --at 1 --name x", "knows images, not signals"),
     ],
