@@ -1,8 +1,8 @@
 """Result files. Each appears whole or not at all, and holds only recordings read whole."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from io import BytesIO
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -24,6 +24,7 @@ SCHEMAS = {
 }
 STDOUT = Path("-")
 SPOOL_BYTES = 1 << 25
+GROUP_ROWS = 1 << 17
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -106,26 +107,50 @@ class TableFiles:
         if len({path.resolve() for path in paths.values()}) < len(paths):
             raise InputError("two tables cannot be written to the same file")
         self._writers = {
-            name: stack.enter_context(
-                _writer(path, stack.enter_context(writing(path)), schemas[name])
-            )
+            name: _writer(path, stack.enter_context(writing(path)), schemas[name], stack)
             for name, path in paths.items()
         }
 
     def add(self, spool: Spool) -> None:
-        for name, writer in self._writers.items():
+        for name, write in self._writers.items():
             for batch in spool.batches(name):
-                writer.write_batch(
-                    _defused(batch) if isinstance(writer, pa.csv.CSVWriter) else batch
-                )
+                write(batch)
 
 
-def _writer(path: Path, file: IO[bytes], schema: pa.Schema) -> Any:
+def _writer(
+    path: Path, file: IO[bytes], schema: pa.Schema, stack: ExitStack
+) -> Callable[[pa.RecordBatch], None]:
     if path.suffix.lower() in (".parquet", ".pq"):
+        return stack.enter_context(closing(_RowGroups(file, schema))).write
+    options = pa.csv.WriteOptions(quoting_header="none")
+    writer = stack.enter_context(pa.csv.CSVWriter(file, schema, write_options=options))
+    return lambda batch: writer.write_batch(_defused(batch))
+
+
+class _RowGroups:
+    """Parquet keeps a note of every row group in memory, so short recordings share one."""
+
+    def __init__(self, file: IO[bytes], schema: pa.Schema) -> None:
         from pyarrow.parquet import ParquetWriter
 
-        return ParquetWriter(file, schema, compression="zstd")
-    return pa.csv.CSVWriter(file, schema, write_options=pa.csv.WriteOptions(quoting_header="none"))
+        self._writer = ParquetWriter(file, schema, compression="zstd")
+        self._held: list[pa.RecordBatch] = []
+        self._rows = 0
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        self._held.append(batch)
+        self._rows += len(batch)
+        if self._rows >= GROUP_ROWS:
+            self._flush()
+
+    def close(self) -> None:
+        with self._writer:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._rows:
+            self._writer.write_table(pa.Table.from_batches(self._held))
+        self._held, self._rows = [], 0
 
 
 def _defused(batch: pa.RecordBatch) -> pa.RecordBatch:
