@@ -23,6 +23,10 @@ UPSET = 1.2
 """A swing this large, in gains, can blind an amplifier for seconds."""
 TRUSTED_SHARE = 0.2
 """A lead is read while its quality is at least this share of the best lead's."""
+ROOT_SAY = (HOPELESS, 12)
+"""The most log odds that one lead can bring against an event, and for it."""
+SURE_TO_LEARN = 3.0
+"""Log odds. Most shapes seen with less are artefacts."""
 SURE_ENOUGH = 0.8
 """Where the mean belief in nine events running is lower, the stretch is noise."""
 
@@ -66,11 +70,11 @@ def _agree(window: Window, seen: Sightings) -> Events:
 
     trust = np.where(quality >= TRUSTED_SHARE * quality.max(axis=1, keepdims=True), quality, 0)
     trust /= trust.sum(axis=1, keepdims=True) + np.float32(1e-30)
-    evidence = (trust * opinions.clip(HOPELESS, 12)).sum(axis=1)
+    evidence = (trust * opinions.clip(*ROOT_SAY)).sum(axis=1)
     rows = np.arange(len(columns))
     lead = (trust > 0.5 * trust.max(axis=1, keepdims=True)).argmax(axis=1)
     hidden = window.blind[lead[:, None], columns[:, None] + WHOLE_TICKS].any(axis=1)
-    clean = (quality[rows, lead] > 0.6) & (evidence > 2) & ~hidden
+    clean = (quality[rows, lead] > 0.6) & (evidence > SURE_TO_LEARN) & ~hidden
     events = Events(own_columns[rows, lead], evidence, lead, trust, clean).take(evidence > 0)
     events = events.take(np.argsort(events.columns, kind="stable"))
     return events.take(strongest(events.columns, events.evidence, REFRACTORY_TICKS))

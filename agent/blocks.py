@@ -14,7 +14,7 @@ from saccade.ingest.scene import Chunk, Scene
 class Pace:
     """In ticks: how much is walked at once, and how much more is seen behind and ahead."""
 
-    block: int = 2**18
+    block: int = 2**19
     behind: int = 4096
     ahead: int = 4096
 

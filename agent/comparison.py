@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from saccade.agent.arrays import Doubles, Floats, Ints, sigmoid
-from saccade.agent.follow import AVERAGE_WIDTH, Followed
+from saccade.agent.averages import Followed
 from saccade.agent.outline import outliner_of
 from saccade.agent.rhythm import Rhythm
 from saccade.agent.sighting import salience
+from saccade.agent.weighing import root_widths
 from saccade.memory.plan import Plan
 
 EPOCH_TICKS = 8192
@@ -72,14 +73,14 @@ def compare(
 ) -> tuple[Standing, Comparison]:
     rows, timing = done.rows, rhythm.take(done.rows.event)
     early = np.log(timing.before / timing.usual).clip(-1, 1)
-    width, shared_width = _widths(plan, done)
+    width, shared_width = root_widths(plan, done.own), root_widths(plan, done.averaged)
     # An event counts as usual for coming on time, for being led in, and for being brief.
     led_in = sigmoid(done.verdicts[plan.leading])
     merit = (0.1 + sigmoid(30 * early + 3)) * (UNLED + led_in) * np.exp(-BRIEF * width)
     standing, usual, share = _usual(standing, done, rows.agreed(merit), ticks, shape)
 
     outliner = outliner_of(plan.steps[0].family)
-    middles = np.arange(len(rows.members)) * AVERAGE_WIDTH + AVERAGE_WIDTH // 2
+    middles = rows.middles
     own = outliner.outline(done.view.trace, rows.anchor)
     averaged = outliner.outline(done.averages.trace, middles)
     # Two shapes are anchored apart, so the usual one is tried at several shifts against each.
@@ -162,16 +163,6 @@ def _usual(
         merit = scores[:, kind[same_lead]] * np.minimum(rows.members[same_lead], 4) ** 0.25
         usual[same_lead] = same_lead[(merit * 0.9**apart).argmax(axis=1)][epoch[same_lead]]
     return Standing(scores[-1]), usual, scores[epoch, kind] / scores.sum(axis=1)[epoch]
-
-
-def _widths(plan: Plan, done: Followed) -> tuple[Doubles, Doubles]:
-    """The log of the span of the root and what is attached to it, by row and by average."""
-    parts = [index for index, step in enumerate(plan.steps) if step.of_root]
-    own, shared = (
-        np.log(np.ptp([fixations[i].place for i in parts], axis=0).clip(10, 60) / 25)
-        for fixations in (done.own, done.averaged)
-    )
-    return own, shared
 
 
 def _neighbouring_waves(plan: Plan, done: Followed, theirs: Ints) -> list[Floats | Doubles]:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, sigmoid
+from saccade.agent.averages import Rows
 from saccade.agent.comparison import COMPARISON, Comparison
-from saccade.agent.follow import Rows
 from saccade.agent.vote import Votes, vote
 from saccade.memory.graph import Indicator
 from saccade.memory.plan import Plan
@@ -27,6 +27,8 @@ TIMING = {
     "lateness of the next": 0.4,
 }
 """The parts of a comparison that describe timing, and their weights beside shape."""
+IRREGULAR_TIMING = 0.5
+"""Timing says less in an irregular rhythm."""
 CLASS_WEIGHT = 0.85
 REACH = 1.0
 """An answer spreads to the events whose descriptions lie within this distance of it."""
@@ -98,7 +100,9 @@ def answered(
     kinds = np.flatnonzero([len(node.vector) for node in answers])
     if len(kinds):
         nearest = nearest_answers(descriptions, np.array([answers[int(i)].vector for i in kinds]))
+        # Coming early means nothing in an irregular rhythm, unless the reviewer said so of one.
         timed = np.isin(names[kinds], plan.classes.owner.settings["timed"] if plan.classes else [])
+        timed &= [not answers[int(i)].settings["irregular"] for i in kinds]
         answer = np.where((nearest >= 0) & ~(irregular & timed[nearest]), kinds[nearest], -1)
     for row, node in enumerate(answers):
         if not len(node.vector):
@@ -128,7 +132,7 @@ def _describe(
     terms = np.arange(1, OUTLINE_TERMS + 1) * (np.arange(cells)[:, None] + 0.5)
     cosines = (np.cos(np.pi * terms / cells) * np.sqrt(2 / cells)).astype(np.float32)
     timing = glimpses[:, [COMPARISON.index(name) for name in TIMING]] * list(TIMING.values())
-    timing[irregular] = 0
+    timing[irregular] *= IRREGULAR_TIMING
     classes = np.zeros((len(outlines), CLASS_TERMS))
     classes[:, : evidence.shape[1]] = CLASS_WEIGHT * sigmoid(evidence[:, :CLASS_TERMS] / 3)
     parts = [outlines[:, :-1] @ cosines, 2 * outlines[:, -1:], timing, classes]

@@ -26,6 +26,8 @@ from saccade.memory.graph import (
     content_id,
 )
 
+ANOTHER_DAY = 1.33
+"""A shape differs more between recordings than within one, so it is stored with more room."""
 SURPRISING_BITS = 5.0
 MOST_SURPRISES = 100
 """Besides those that spawned a shape, a recording keeps only its greatest surprises."""
@@ -53,7 +55,7 @@ class Notebook:
             counts[key] = counts.get(key, 0) + int(count)
         means = {key: (sum(sums) / counts[key]).astype(np.float32) for key, sums in totals.items()}  # type: ignore[union-attr]
         assert plan.root is not None
-        threshold = outliner_of(plan.root).threshold
+        threshold = ANOTHER_DAY * outliner_of(plan.root).threshold
         spawned = [
             spawned_shape(key, plan.root.name, recording.id, threshold, means[key])
             for key in dict.fromkeys(story["shape"]["found"] for story in self._spawning)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
-from saccade.agent.follow import Followed
+from saccade.agent.averages import Followed
 from saccade.agent.rhythm import Rhythm
 from saccade.agent.sighting import strongest
 from saccade.agent.trace import TILE
@@ -15,6 +15,8 @@ OVERDUE = 1.4
 """A root is missing when the interval is this many times the last or the usual one."""
 LONG_TICKS = 300
 """Or when it is this long, since every second root may be missing."""
+EARLY, MADE_UP = 0.85, 1.6
+"""In usual intervals: a wait that only makes up for an early root lacks none."""
 HALF_WIDTH = 18
 THRESHOLD = 0.4
 """The relative distance from the recording's own average of the landmark."""
@@ -42,7 +44,8 @@ def find_lone(
     step, rows, trace = plan.leading, done.rows, done.view.trace
     overdue = np.minimum(OVERDUE * np.minimum(rhythm.usual, rhythm.before), LONG_TICKS)
     held = np.bincount(rows.average, done.verdicts[step] > 0) > 0.5 * rows.members
-    waiting = open_after & (rhythm.after > overdue) & (step > 0)
+    made_up = (rhythm.before < EARLY * rhythm.usual) & (rhythm.after < MADE_UP * rhythm.usual)
+    waiting = open_after & (rhythm.after > overdue) & ~made_up & (step > 0)
     tried = (held[usual] & waiting[rows.event]).nonzero()[0]
     if not len(tried):
         return Lone(step, tried, np.zeros(0), np.zeros(0), tried)

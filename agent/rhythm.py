@@ -53,7 +53,7 @@ def rhythm_of(ticks: Doubles, broken: Flags) -> Rhythm:
     irregularity = _irregularity(known)[nearest]
     intervals = np.where(timed, known[nearest], usual)
     earlier = np.concatenate([usual[:1], intervals[:-1]])
-    around = (field[:-1] for field in (earlier, usual, slow, settled, irregularity))
+    around = earlier[:-1], usual[:-1], slow[:-1], settled[:-1], irregularity[:-1]
     return Rhythm(intervals[:-1], intervals[1:], *around, timed[:-1])
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
-from saccade.agent.outline import Outliner
 from saccade.agent.retina import retina_of
+from saccade.agent.surroundings import CONTEXT, CORE, describe
 from saccade.agent.trace import BORDER, TILE, Trace, Window
 from saccade.agent.vote import vote
 from saccade.memory.plan import Step
@@ -24,23 +24,6 @@ LOUD = 0.9
 HOPELESS = -4.0
 """Log odds below which a candidate gets no second look."""
 SURE = 4.5
-NEIGHBOURS = 14
-"""Candidates on each side that make up a context."""
-CORE = Outliner((-14, -11, -8, -6, -4, -2, 0, 2, 4, 6, 8, 11, 14, 17), 1.0, sharpen=True)
-"""Candidates are compared by the slopes at their core, which slow noise disturbs least."""
-CONTEXT = (
-    *("evidence", "salience", "likeness", "best likeness", "relative size", "doubt around"),
-    *("activity before", "activity after", "activity around", "usual interval", "unevenness"),
-    *("interval before", "interval after", "both intervals", "off the beat"),
-    *(
-        "evidence before",
-        "evidence after",
-        "likeness among the others",
-        "clutter",
-        "nearby clutter",
-    ),
-    *("others' evidence", "own evidence", "second thoughts"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +92,7 @@ def context_glimpses(
             np.log(salience(trace, places[rows]) + 0.01),
         )
         glimpses[:, -3], glimpses[:, -2] = own[rows], verdicts is not None
-        _context(
-            trace.sums, trace.gains, trace.width, places, evidence, sightings.cores, rows, glimpses
-        )
+        describe(trace, places, evidence, sightings.cores, rows, glimpses)
     return rows, glimpses
 
 
@@ -170,86 +151,3 @@ def _salient(
                     places[count], heights[count] = gaze, height
                     count += 1
     return places[:count], heights[:count]
-
-
-@compiled
-def _context(
-    sums: Doubles,
-    gains: Floats,
-    width: int,
-    places: Ints,
-    evidence: Floats,
-    outlines: Floats,
-    rows: Ints,
-    out: Floats,
-) -> None:
-    count, cells = len(places), outlines.shape[1] - 1
-    belief = 1 / (1 + np.exp(-evidence))
-    intervals, template = np.empty(2 * NEIGHBOURS + 1), np.empty(cells, np.float32)
-    sizes = np.exp(outlines[:, cells])
-    for judged, i in enumerate(rows):
-        place, row = places[i], out[judged]
-        first, last = max(i - NEIGHBOURS, 0), min(i + NEIGHBOURS, count - 1)
-        while places[first] // width != place // width:
-            first += 1
-        while places[last] // width != place // width:
-            last -= 1
-
-        weight, size, doubt, best, second, strength = 0.1, 0.0, 0.0, 0.0, 0.0, 0.0
-        clutter, nearby = 0.0, 0.0
-        before, after, latest, known = -1, -1, -1, 0
-        template[:] = 0
-        for j in range(first, last + 1):
-            if j != i:
-                likeness = np.float32(0)
-                for cell in range(cells):
-                    likeness += outlines[i, cell] * outlines[j, cell]
-                    template[cell] += belief[j] * outlines[j, cell]
-                weight += belief[j]
-                size += belief[j] * (outlines[i, cells] - outlines[j, cells])
-                doubt += belief[j] * (1 - belief[j])
-                strength += belief[j] * evidence[j]
-                stray = (1 - belief[j]) * sizes[j] / sizes[i]
-                clutter += stray
-                nearby += stray * (abs(places[j] - place) < 150)
-                score = float(likeness * min(1.0, 0.5 + belief[j]))
-                best, second = max(best, score), max(second, min(best, score))
-                if evidence[j] > min(max(row[0] - 2, -1.0), 2.0):  # a rival worth timing it against
-                    if j < i:
-                        before = j
-                    elif after < 0:
-                        after = j
-            if belief[j] > 0.7:
-                if latest >= 0:
-                    slot = known  # insertion sort
-                    while slot > 0 and intervals[slot - 1] > places[j] - latest:
-                        intervals[slot] = intervals[slot - 1]
-                        slot -= 1
-                    intervals[slot] = places[j] - latest
-                    known += 1
-                latest = places[j]
-        usual = intervals[known // 2] if known else 200.0
-        uneven = (intervals[3 * known // 4] - intervals[known // 4]) / usual if known > 2 else 0.5
-        since = min(place - places[before], 3 * usual) / usual if before >= 0 else 1.0
-        until = min(places[after] - place, 3 * usual) / usual if after >= 0 else 1.0
-
-        scale = 1 / gains[place // TILE]
-        like, norm = 0.0, 1e-6
-        for cell in range(cells):
-            like, norm = like + template[cell] * outlines[i, cell], norm + template[cell] ** 2
-        row[17], row[18], row[19] = (
-            np.sqrt(norm) / weight,
-            np.log(0.3 + clutter),
-            np.log(0.2 + nearby),
-        )
-        row[20] = strength / weight
-        row[2], row[3] = -np.log(1.02 - like / np.sqrt(norm)), -np.log(1.01 - (best + second) / 2)
-        row[4], row[5] = size / weight, np.sqrt(doubt / weight)
-        row[6] = np.log(0.1 + (sums[place - 18, 1] - sums[place - 70, 1]) * scale)
-        row[7] = np.log(0.1 + (sums[place + 70, 1] - sums[place + 18, 1]) * scale)
-        row[8] = np.log(0.1 + (sums[place + 400, 1] - sums[place - 400, 1]) * scale * usual / 800)
-        row[9], row[10] = np.log(usual / 200), np.sqrt(min(uneven, 1.0))
-        row[11], row[12], row[13] = np.log(since), np.log(until), np.log((since + until) / 2)
-        row[14] = np.sqrt(min(abs(row[11]), abs(row[12])))
-        row[15] = evidence[before] if before >= 0 else 0.0
-        row[16] = evidence[after] if after >= 0 else 0.0

@@ -13,16 +13,19 @@ from saccade.agent.agreement import (
     find_events,
 )
 from saccade.agent.arrays import Doubles, Flags, Ints
+from saccade.agent.averages import Followed, Rows
 from saccade.agent.blocks import Block, blocks_of
 from saccade.agent.comparison import WHOLE_DISTANCE, Comparison, Standing, compare, groups_of
-from saccade.agent.follow import Followed, Rows, follow, presence
+from saccade.agent.follow import follow
 from saccade.agent.labels import Labels, answers_for, label
 from saccade.agent.lone import Lone, find_lone
 from saccade.agent.optics import Stretch, optics_of
 from saccade.agent.outline import outliner_of
 from saccade.agent.rhythm import Rhythm, irregular_runs, rhythm_of
 from saccade.agent.spawning import Matches, Shapes, match_shapes
+from saccade.agent.tips import leave_the_fringe
 from saccade.agent.trace import Window, window_of
+from saccade.agent.weighing import presence, root_extent
 from saccade.errors import InputError
 from saccade.ingest.scene import Scene
 from saccade.memory.graph import Indicator
@@ -144,6 +147,7 @@ def _study(
     done = follow(plan, window.trace, rows, rhythm, events.evidence)
     present = presence(done, window)
     places = _in_order(plan, np.stack([own.place for own in done.own], axis=1), present)
+    leave_the_fringe(window.trace.values, places[:, 0], *root_extent(plan, done.own))
     ticks = places % window.trace.width + window.origin
     main = np.flatnonzero(rows.lead == events.lead[rows.event])
 

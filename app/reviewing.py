@@ -140,7 +140,11 @@ def _question(
         source=recording.id,
         subject=recording.subject,
         vector=points_of(beats.descriptions[event, : None if spreads else 0]),
-        settings={"sample": sample, "seconds": seconds},
+        settings={
+            "sample": sample,
+            "seconds": seconds,
+            "irregular": bool(beats["irregular"][event]),
+        },
     )
 
 

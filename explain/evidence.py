@@ -13,14 +13,14 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from saccade.agent import sighting
-from saccade.agent.agreement import SAME_EVENT_TICKS
+from saccade.agent.agreement import ROOT_SAY, SAME_EVENT_TICKS
 from saccade.agent.arrays import Doubles, Floats, Ints
-from saccade.agent.follow import SWAY, pooling
 from saccade.agent.retina import retina_of
 from saccade.agent.saccades import glimpse
 from saccade.agent.story import Story, story_of
 from saccade.agent.vote import SHIFT_UNIT, Votes, vote
 from saccade.agent.walk import Found, Walked
+from saccade.agent.weighing import INSIDE_THE_ROOT, SEARCHED_SAY, SWAY, pooling
 from saccade.explain.intervals import intervals_ms
 from saccade.explain.parse_tree import Cells, Data, Decision, Part, Voter, Wave, by_wave, known
 from saccade.explain.waveforms import ramp_glimpses
@@ -31,8 +31,6 @@ from saccade.memory.plan import Plan
 OWN, AVERAGED, FIRST = "evidence", "evidence in the average", "own evidence"
 """The inputs of a context that are themselves votes on a glimpse, and so open further."""
 CAP, UNEXPLAINED = "cap on its evidence", "unexplained"
-ROOT_SAY, SEARCHED_SAY, INSIDE_THE_ROOT = (sighting.HOPELESS, 12), (-7, 7), -1
-"""The agent's limits on a lead's log odds, and its verdict on a wave that overlaps the root."""
 BARE_TICKS = 10
 """Half the width given to a wave that has no onset or offset."""
 

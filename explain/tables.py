@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from saccade.agent.arrays import Doubles, Ints, sigmoid
-from saccade.agent.follow import summits
+from saccade.agent.tips import summits
 from saccade.agent.walk import Walked, amplitudes
 from saccade.explain.intervals import intervals_ms
 from saccade.ingest.scene import Lead

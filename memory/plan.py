@@ -154,7 +154,7 @@ def _plan_of(identity: _Identity) -> Plan:
         onward = next((c for c in structure.controls if c.source == c.target == root.id), None)
         steps.append(Step(banks[root.id], contexts.get(root.id), onward, -1))
     routes = [control for control in structure.controls if "aim" in control.settings]
-    routes.sort(key=lambda control: control.settings["aim"])
+    routes.sort(key=lambda control: (control.settings["searched"], control.settings["aim"]))
     for parent, step in enumerate(steps):  # breadth first: the list grows as it is read
         for control in routes:
             gaze = nodes[control.source].settings.get("gaze", control.source)

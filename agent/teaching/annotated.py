@@ -94,7 +94,7 @@ def _absence(excerpts: Sequence[Excerpt], landmarks: Sequence[Landmark]) -> dict
         landmark.name: np.mean([np.isnan(each.ticks[landmark.name]).all() for each in excerpts])
         for landmark in landmarks
     }
-    return {name: 0.02 + 0.5 * float(share) for name, share in shares.items()}
+    return {name: 0.004 + 0.7 * float(share) for name, share in shares.items()}
 
 
 def _teach_shapes(course: Course, excerpts: Sequence[Excerpt], snapshot: Snapshot) -> None:

@@ -29,7 +29,12 @@ def root_examples(
     """What salience proposes, and the marks themselves, a little off centre."""
     marks = excerpt.roots + BORDER
     near = np.rint(marks + random.normal(0, 1, len(marks)) * random.choice([1.5, 5], len(marks)))
-    gaze = np.concatenate([sighting.propose(window, floor)[0], near.astype(np.int64)])
+    proposals, heights = sighting.propose(window, floor)
+    # A second look falls beside a proposal, and must be able to reject what is there too.
+    astray = np.abs(_to_nearest(marks, proposals)) > SAME_TICKS
+    loud = proposals[astray & (heights > sighting.LOUD)]
+    beside = loud + random.integers(-12, 13, len(loud))
+    gaze = np.concatenate([proposals, beside, near.astype(np.int64)])
     gaze = gaze[_marked(excerpt, gaze - BORDER)]
     shift = _to_nearest(marks, gaze)
     on, off = np.abs(shift) <= sighting.CAPTURE_TICKS, np.abs(shift) > SAME_TICKS

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from saccade.agent.arrays import Doubles
-from saccade.agent.follow import CONTEXT
 from saccade.agent.retina import NARROW, WIDE, retina_of
 from saccade.agent.teaching import examples
 from saccade.agent.teaching.course import Course, control_of
 from saccade.agent.teaching.excerpts import Excerpt
 from saccade.agent.teaching.fit import Examples, Recipe
 from saccade.agent.teaching.rearranging import is_self_contained, is_steady, rearrange
+from saccade.agent.weighing import CONTEXT
 from saccade.ingest.marks import Landmark
 from saccade.memory.graph import Control
 
@@ -77,7 +77,7 @@ def teach_contexts(
             [parent.id, family.id],
             {"judges": family.id, "inputs": CONTEXT},
         )
-        course.fit(context, seen, Recipe(6, (True,), epochs=10, decay=1))
+        course.fit(context, seen, Recipe(4, (True,), epochs=10, decay=1))
 
 
 def _copies(

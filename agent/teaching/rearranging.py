@@ -166,7 +166,7 @@ def _pattern(count: int, random: Generator) -> Sequence[bool]:
 def _visitor(guests: Guests, size: float, random: Generator) -> tuple[Doubles, float, str]:
     """A guest, stretched and scaled, with the ticks before its root and its class."""
     guest = int(random.integers(len(guests.waves)))
-    wave, stretch = guests.waves[guest], np.exp(random.normal(0.03, 0.14))
+    wave, stretch = guests.waves[guest], np.exp(random.normal(0.07, 0.18))
     stretched = np.interp(np.arange(int(len(wave) * stretch)) / stretch, np.arange(len(wave)), wave)
     scale = size * np.exp(random.normal(-0.1, 0.4)) * random.choice([1, -1])
     return scale * stretched, -GUEST_TICKS[0] * stretch, guests.classes[guest]

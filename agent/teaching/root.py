@@ -10,12 +10,14 @@ from saccade.agent.arrays import Doubles
 from saccade.agent.optics import Optics
 from saccade.agent.outline import Outliner
 from saccade.agent.retina import Retina, retina_of
+from saccade.agent.surroundings import CONTEXT
 from saccade.agent.teaching import examples
 from saccade.agent.teaching.course import Course, control_of
 from saccade.agent.teaching.excerpts import Excerpt
 from saccade.agent.teaching.fit import Examples, Recipe, fit
+from saccade.agent.teaching.noises import background
 from saccade.agent.teaching.rearranging import is_steady, rearrange
-from saccade.agent.teaching.variation import background, drop_events
+from saccade.agent.teaching.variation import drop_events
 from saccade.agent.trace import BORDER
 from saccade.memory.bank import Bank
 from saccade.memory.graph import Graph
@@ -35,7 +37,7 @@ def teach_root(course: Course, excerpts: Sequence[Excerpt], explores: bool) -> N
     retina, floor = retina_of(root), root.settings["salience_floor"]
     parts = [
         examples.root_examples(copy, copy.window(course.optics), retina, floor, course.random)
-        for copy in _copies(course, excerpts)
+        for copy in _copies(course, excerpts, squares=True)
     ]
     recipe = Recipe(3 * course.effort.prototypes, (True, False), emphasis=retina.emphasis)
     course.fit(root, parts, recipe)
@@ -45,10 +47,11 @@ def teach_root(course: Course, excerpts: Sequence[Excerpt], explores: bool) -> N
         f"{root.name} in rhythm",
         "context",
         [root.id],
-        {"judges": root.id, "inputs": sighting.CONTEXT},
+        {"judges": root.id, "inputs": CONTEXT},
     )
     step, recipe = course.plan.steps[0], Recipe(course.effort.prototypes, (True,))
-    copies = list(_copies(course, excerpts))
+    # A context sees little of shape, so square waves would turn it against all wide, steady events.
+    copies = list(_copies(course, excerpts, squares=False))
 
     def seen(copies: Sequence[Excerpt], first: Bank | None) -> list[Examples]:
         windows = ((copy, copy.window(course.optics)) for copy in copies)
@@ -69,7 +72,7 @@ def teach_interval(course: Course, intervals: Doubles) -> None:
     )
 
 
-def _copies(course: Course, excerpts: Sequence[Excerpt]) -> Iterator[Excerpt]:
+def _copies(course: Course, excerpts: Sequence[Excerpt], squares: bool) -> Iterator[Excerpt]:
     """Varied copies, some with events dropped, and now and then a stretch with no events."""
     random = course.random
     kinds = [[each for each in excerpts if each.delineated == kind] for kind in (True, False)]
@@ -87,7 +90,7 @@ def _copies(course: Course, excerpts: Sequence[Excerpt]) -> Iterator[Excerpt]:
             dropping = copy.delineated and not len(copy.classes) and random.random() < 0.1
             yield drop_events(copy, random) if dropping else copy
             if random.random() < 0.06:
-                values = background(copy.length, course.variation.noise, random)
+                values = background(copy.length, course.variation.noise, random, squares)
                 nothing = {name: np.zeros(0) for name in copy.ticks}
                 yield replace(copy, values=values, ticks=nothing, marked=(0, copy.length))
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from saccade.agent.arrays import Doubles, Floats
 from saccade.agent.optics import CYCLE
 from saccade.agent.teaching.excerpts import FINE, Excerpt, wiped_key
+from saccade.agent.teaching.noises import add_humps, add_spikes, mixed_noise, ripple
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +32,19 @@ def vary(excerpt: Excerpt, variation: Variation, random: Generator) -> Excerpt:
     ticks = {name: marks.copy() for name, marks in excerpt.ticks.items()}
     wiped = _reshape_waves(values, ticks, excerpt, variation, random)
     restless = wiped and random.random() < 0.6
-    excerpt = _warp(replace(excerpt, ticks=ticks), values, restless, variation.boldness, random)
+    driven = wiped and random.random() < 0.35  # by a stimulus, in place of what was wiped
+    excerpt = replace(excerpt, ticks=ticks)
+    excerpt = _warp(excerpt, values, restless and not driven, driven, variation.boldness, random)
     values = _filter(excerpt.values.astype(np.float64), variation.boldness, random)
     if restless:
         period = FINE * CYCLE / random.uniform(3, 7)
-        values += size * random.uniform(0.005, 0.04) * _band(len(values), period, 0.15, random)
-    if random.random() < 0.06:
-        _add_spikes(values, excerpt.roots, size, random)
-    if random.random() < 0.15 * variation.harshness:
-        _add_humps(values, excerpt.roots, size, random)
+        values += size * ripple(len(values), period, random)
+    if driven or random.random() < 0.04:
+        add_spikes(values, excerpt.roots, size, random)
+    if random.random() < 0.08 * variation.harshness:
+        add_humps(values, excerpt.roots, size, random)
     harsh = random.random() < variation.harshness
-    values += size * variation.loudness * _noise(len(values), variation.noise, random, harsh)
+    values += size * variation.loudness * mixed_noise(len(values), variation.noise, random, harsh)
     if random.random() < 0.03:
         values[random.integers(len(values)) :] *= np.exp(random.normal(0, 1.2))
     return replace(excerpt, values=(random.choice([1, 1, 1, -1, -1]) * values).astype(np.float32))
@@ -59,26 +62,6 @@ def drop_events(excerpt: Excerpt, random: Generator) -> Excerpt:
         _scale_wave(values, roots[event] - 18, np.nanmax(table[:, event]) + 8, 0)
     ticks = {name: np.delete(marks, gone) for name, marks in excerpt.ticks.items()}
     return replace(excerpt, values=values, ticks=ticks)
-
-
-def background(length: int, noise: Sequence[Floats], random: Generator) -> Floats:
-    """A stretch with no events: recorded or coloured noise, or a square or smooth wave."""
-    count, kind = FINE * length, random.random()
-    if noise and kind < 0.55:
-        return _recorded(count, noise, random).astype(np.float32)
-    period = FINE * np.exp(random.uniform(np.log(8), np.log(4 * CYCLE)))
-    if kind < 0.68:
-        values = _band(count, period / 4, random.uniform(0.2, 2), random)
-    elif kind < 0.83:
-        period = FINE * CYCLE * random.uniform(0.4, 2)
-        high = np.arange(count) / period % 1 < random.choice([0.2, 0.5, random.uniform(0.15, 0.5)])
-        values = high * np.exp(random.uniform(-1, 2))
-    else:
-        phase = np.cumsum(1 + random.uniform(0, 0.1) * _band(count, 6 * period, 1, random)) / period
-        orders, falloff = np.arange(1, 7), random.uniform(0, 0.6)
-        lags = random.uniform(0, 1, 6) if random.random() < 0.5 else orders * random.uniform(0, 0.1)
-        values = np.sin(2 * np.pi * (phase[:, None] * orders - lags)) @ falloff ** (orders - 1)
-    return (values + 0.2 * _noise(count, (), random)).astype(np.float32)
 
 
 def size_of(values: Doubles | Floats) -> float:
@@ -115,7 +98,7 @@ def _reshape_waves(
         factor = np.exp(random.normal(0, 0.35 * variation.boldness))
         factor *= random.choice([1, -1, random.uniform(2, 5)], p=[0.85, 0.08, 0.07])
         absence = variation.absence.get(landmark.name, 0)
-        now_and_then = random.choice([0.1, 0.1, 0.3]) * (random.random() < 3 * absence + 0.05)
+        now_and_then = random.choice([0.1, 0.1, 0.3]) * (random.random() < 3 * absence)
         wiped = random.random(len(starts)) < now_and_then
         if random.random() < absence:
             wiped[:], wiped_all = True, True
@@ -136,7 +119,12 @@ def _scale_wave(values: Doubles | Floats, start: float, stop: float, factor: flo
 
 
 def _warp(
-    excerpt: Excerpt, values: Doubles, restless: bool, boldness: float, random: Generator
+    excerpt: Excerpt,
+    values: Doubles,
+    restless: bool,
+    driven: bool,
+    boldness: float,
+    random: Generator,
 ) -> Excerpt:
     """Stretch each wave, and each rest between waves, by its own factor."""
     waves = [each.name for each in excerpt.landmarks if each.parent is None or each.searched]
@@ -150,6 +138,8 @@ def _warp(
 
     spread = np.tile([0.13, 0.3], len(waves)) * boldness * (1 if len(waves) > 1 else 0.5)
     factors = np.exp(random.normal(0, spread))
+    if driven:
+        factors[0] *= random.uniform(1.2, 1.8)
     if random.random() < 0.12:  # a fast rhythm shortens all but the root
         factors[1:] *= np.where(np.arange(1, len(factors)) % 2, 0.5, 0.85) * random.uniform(0.5, 1)
     stretch = np.concatenate([[1], factors[kinds]]) * np.exp(random.normal(0, 0.06))
@@ -184,69 +174,3 @@ def _filter(values: Doubles, boldness: float, random: Generator) -> Doubles:
         for delay in random.integers(3 * FINE, 10 * FINE, 2) * np.array([1, -1]):
             values = values + random.normal(0, 0.25 * (boldness - 1)) * np.roll(values, delay)
     return values
-
-
-def _add_spikes(values: Doubles, roots: Doubles, size: float, random: Generator) -> None:
-    """A stimulus, a sample or two wide, at a steady distance ahead of each root."""
-    at = ((roots - random.choice([random.uniform(8, 22), random.uniform(40, 60)])) * FINE).astype(
-        int
-    )
-    at = at[(at >= 0) & (at < len(values) - 1)]
-    height = size * random.normal(0, 2.5)
-    values[at] += height
-    values[at + 1] += height * random.uniform(-0.5, 1)
-
-
-def _add_humps(values: Doubles, roots: Doubles, size: float, random: Generator) -> None:
-    """A slow wave, taller than the events, at a steady distance after each root."""
-    width, height = FINE * random.uniform(7, 15), size * random.uniform(0.5, 2.5)
-    reach = np.arange(-round(4 * width), round(4 * width))
-    at = ((roots + random.uniform(55, 90)) * FINE).astype(int)[:, None] + reach
-    hump = np.broadcast_to(height * np.exp(-0.5 * (reach / width) ** 2), at.shape)
-    inside = (at >= 0) & (at < len(values))
-    np.add.at(values, at[inside], random.choice([1, 1, -1]) * hump[inside])
-
-
-def _noise(
-    count: int, recorded: Sequence[Floats], random: Generator, harsh: bool = False
-) -> Doubles:
-    """Hiss, rumble, drift and recorded noise, each mostly faint; now and then in bursts."""
-    levels = np.array([0.015, 0.006, 0.1, 0.05]) * random.random(4) ** [3, 3, 2, 4]
-    if harsh:
-        levels = np.array([0.14, 0.1, 0.5, 0.3]) * random.random(4) ** [4, 4, 2, 1]
-    noise = levels[0] * random.normal(size=count)
-    noise += _band(count, np.array([30.0, 450.0]) * FINE, 0.8, random, levels[1:3])
-    if recorded:
-        noise += levels[3] * _recorded(count, recorded, random)
-    if harsh and random.random() < 0.25:
-        noise *= np.interp(
-            np.arange(count), np.linspace(0, count, 12), 1.5 * random.random(12) ** 2
-        )
-    return noise  # type: ignore[no-any-return]
-
-
-def _recorded(count: int, noise: Sequence[Floats], random: Generator) -> Doubles:
-    source = noise[int(random.integers(len(noise)))]
-    reach = np.arange(count) * np.exp(random.normal(0, 0.1)) + random.integers(len(source))
-    turned = np.abs((reach + len(source) - 1) % (2 * len(source) - 2) - (len(source) - 1))
-    whole = turned.astype(int).clip(max=len(source) - 2)
-    values = source[whole] + (turned - whole) * (source[whole + 1] - source[whole])
-    # In units of its change over 20 ticks: slow drift, however large, hides nothing.
-    scale = np.std(values[20 * FINE :] - values[: -20 * FINE]) + 1e-12
-    return random.choice([-1, 1]) * (values - values[0]) / scale  # type: ignore[no-any-return]
-
-
-def _band(
-    count: int,
-    periods: float | Doubles,
-    width: float,
-    random: Generator,
-    levels: float | Doubles = 1.0,
-) -> Doubles:
-    """Noise with these deviations around these periods, `width` e-folds wide."""
-    size = 1 << (count - 1).bit_length()
-    frequencies = np.fft.rfftfreq(size)[1:, None]
-    shapes = np.exp(-0.5 * (np.log(frequencies * periods) / width) ** 2)
-    spectrum = (shapes / (np.sqrt((shapes**2).sum(axis=0)) + 1e-12) * levels).sum(axis=1)
-    draws = random.normal(size=2 * len(spectrum)).view(np.complex128)
-    return np.fft.irfft(np.append(0, spectrum * draws))[:count] * size / 2

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import saccade
-from saccade.ingest import open_scene
+from benchmarks.common import samples_of
 from tests.signals import RATE_HZ, at_rate, beat_times, ecg, same_times, times_of
 
 TIMES = beat_times()
@@ -27,6 +27,7 @@ def span(start, stop):
         pytest.param(-CLEAN, id="inverted"),
         pytest.param(ecg(TIMES, Q=(0, 1, 0), R=(0, 0.016, -0.9), S=(0, 1, 0)), id="QS"),
         pytest.param(ecg(TIMES, R=(0, 0.011, 0.5), T=(0.27, 0.04, 0.9)), id="tall T"),
+        pytest.param(ecg(TIMES, R=(0, 0.03, 1), S=(0.04, 0.015, 0.3)), id="wide"),
         pytest.param(ecg(TIMES, spike=(-0.05, 0.0012, 3)), id="ventricular pacing"),
         pytest.param(ecg(TIMES, spike=(-0.22, 0.0012, 3)), id="atrial pacing"),
     ],
@@ -115,6 +116,7 @@ HISS = np.random.default_rng(0).normal(size=len(CLOCK))
         pytest.param(np.sin(2 * np.pi * 1.2 * CLOCK), id="sine"),
         pytest.param(np.sin(2 * np.pi * 0.25 * CLOCK) + 0.01 * HISS, id="breathing"),
         pytest.param(np.sin(np.pi * 1.2 * CLOCK) ** 4 + 0.002 * HISS, id="pulse"),
+        pytest.param((CLOCK % 1 < 0.2) + 0.01 * HISS, id="calibration pulses"),
     ],
 )
 def test_what_is_no_ecg_gets_no_rhythm(signal):
@@ -136,6 +138,13 @@ def test_a_dead_or_noisy_lead_does_no_harm(other, order):
     assert result.unreadable.empty
 
 
+def test_inverting_a_real_lead_moves_no_beat(data):
+    signal = samples_of(data / "mitdb/119")[: 300 * RATE_HZ]
+    upright, inverted = (annotate(sign * signal).beats["seconds"] for sign in (1, -1))
+    assert len(upright) == len(inverted)
+    assert (upright - inverted).abs().quantile(0.99) < 0.05
+
+
 def test_every_export_gives_the_expected_beats(data):
     expected = pd.read_csv(data / "exports/expected.csv")
     for path in sorted(set((data / "exports").iterdir()) - {data / "exports/expected.csv"}):
@@ -148,8 +157,7 @@ def test_every_export_gives_the_expected_beats(data):
 # Some of the electrode motion is as rhythmic as a heart, and passes for one.
 @pytest.mark.parametrize(("noise", "floor"), [("bw", 0.98), ("ma", 0.98), ("em", 0.85)])
 def test_recorded_noise_is_unreadable(data, noise, floor):
-    chunks = open_scene(data / "nstdb" / noise, leads=[0]).chunks()
-    second_half = np.concatenate([chunk[0] for chunk in chunks])[900 * RATE_HZ :]
+    second_half = samples_of(data / "nstdb" / noise)[900 * RATE_HZ :]
     signal = np.r_[CLEAN, second_half]
     result = annotate(signal)
     lost = result.unreadable["stop_seconds"] - result.unreadable["start_seconds"]

@@ -12,7 +12,7 @@ from saccade.ingest import array_scene
 from saccade.reading import Request, read_through
 from tests.signals import RATE_HZ, beat_times, ecg, same_times, times_of
 
-TIMES = beat_times(1500, 62)
+TIMES = beat_times(2400, 62)
 COUNT = np.arange(len(TIMES))
 
 

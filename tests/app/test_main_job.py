@@ -105,7 +105,7 @@ def test_a_record_named_like_a_formula_stays_text(run):
 
 
 def test_peaks_alone_are_the_beats():
-    times = beat_times(1200)
+    times = beat_times(2400)
     peaks = saccade.find_peaks(ecg(times), RATE_HZ)
     same_times(peaks["seconds"], times, within=0.006)
     assert peaks["beat"].tolist() == list(range(len(times)))
