@@ -29,18 +29,18 @@ def beats(data):
 def test_waves_in_each_lead(data, waves):
     judged = judge_waves(data / "ludb", waves, listed(data / "ludb", "TEST"))
     mean = judged.scores().loc["mean"]
-    assert mean["f1"] >= 97.4
-    assert mean["f1_40ms"] >= 94
+    assert mean["f1"] >= 97.9
+    assert mean["f1_40ms"] >= 95
     assert mean["mae_ms"] <= 8.5
     assert judged.calibration_error() <= 3
 
 
 def test_beats_labels_and_anomaly(data, beats):
     scores = beat_scores(judge_beats(data / "mitdb", beats, listed(data / "mitdb", "DS2")))
-    assert scores["beat_f1"] >= 99.8
-    assert scores["V_f1"] >= 90
-    assert scores["S_f1"] >= 40
-    assert scores["V_auroc"] >= 98
+    assert scores["beat_f1"] >= 99.89
+    assert scores["V_f1"] >= 93
+    assert scores["S_f1"] >= 65
+    assert scores["V_auroc"] >= 99
 
 
 def test_ten_answers_mend_the_labels(data):

@@ -31,7 +31,7 @@ def told(samples, size):
 
 
 def test_a_stream_gives_the_beats_and_labels_of_the_file_within_two_seconds(daemon, data):
-    samples, answers = excerpt(data / "mitdb/119", 300, 120), []
+    samples, answers = excerpt(data / "mitdb/119", 302, 120), []
     with daemon.socket(opened(daemon)) as socket:
         for message in [*(part.tobytes() for part in np.split(samples, 480)), "end"]:
             socket.send(message)

@@ -71,11 +71,11 @@ def test_an_answer_changes_the_story(ectopic, memory):
 
 def test_a_walk_resumed_from_a_bookmark_is_the_same_walk(mitdb, memory, monkeypatch):
     monkeypatch.setattr(replay, "BLOCKS_A_BOOKMARK", 1)
-    samples = mitdb("119", 1200)
+    samples = np.concatenate([mitdb("119", 1500)] * 3)
     case = Case.of(samples, Choice(RATE_HZ), "", memory)
-    straight = {at: case.beat(at)[0] for at in (10, 524, 600, 1100)}
+    straight = {at: case.beat(at)[0] for at in (10, 2097, 2200, 4300)}
     assert len(case.bookmarks) > 2
-    for at in (600, 10, 1100, 524):
+    for at in (2200, 10, 4300, 2097):
         assert case.beat(at)[0] == straight[at]
 
 

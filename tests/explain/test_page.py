@@ -16,8 +16,8 @@ def served(mitdb, ectopic, tmp_path_factory):
     """The page's address, the file of a learned recording, and the memory."""
     folder = tmp_path_factory.mktemp("served")
     path = write_csv(folder / f"{NAME}.csv", mitdb("119", 90))
-    saccade.learn(path, memory=folder / "memory")
     saccade.learn(ectopic, RATE_HZ, name=HOSTILE, memory=folder / "memory")
+    saccade.learn(path, memory=folder / "memory")
     with serving(folder / "memory") as address, saccade.Memory(folder / "memory") as memory:
         yield address, path, memory
 
@@ -41,7 +41,7 @@ def open_recording(page):
 
 
 def test_names_stay_text_and_the_token_leaves_the_address(page):
-    expect(page.locator("td:first-child")).to_have_text([HOSTILE, NAME])
+    expect(page.locator("td:first-child")).to_have_text([NAME, HOSTILE])
     assert "token" not in page.url
     open_recording(page)
     expect(page.locator("h1")).to_contain_text(f"{NAME}: 90.0 s")
