@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ class Chronicle:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._bytes = pa.BufferOutputStream()
+        self._bytes = BytesIO()  # it grows in place, and gives up its bytes without a copy
         self._writer: pq.ParquetWriter | None = None
 
     def add(self, walked: Walked, beats: pa.Table) -> None:
@@ -85,7 +86,7 @@ class Chronicle:
             "unreadable": unreadable.stretches,
         }
         key = recording_id(scene)
-        table = self._bytes.getvalue().to_pybytes()
+        table = self._bytes.getvalue()
         return Recording(
             key, name, subject or key, scene.seconds, scene.source or "", details, table
         )
