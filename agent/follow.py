@@ -12,12 +12,14 @@ import numpy as np
 from saccade.agent.arrays import Doubles, Floats, Ints
 from saccade.agent.averages import AVERAGE_WIDTH, Followed, Rows, averages_of
 from saccade.agent.rhythm import Rhythm
-from saccade.agent.saccades import Fixations, View, centre, scan
+from saccade.agent.saccades import CLEARANCE_TICKS, Fixations, View, centre, scan
 from saccade.agent.tips import summits
 from saccade.agent.trace import Trace
 from saccade.agent.weighing import context_glimpses, reject_overlaps, verdicts_of
 from saccade.memory.plan import Plan, Step
 
+APART_TICKS = 20
+"""Between the bounds of neighbouring roots: more than aligning with a shape can move both."""
 STRAY_MARGIN = 3.0
 """Log odds by which an event's own search must beat the place that its average gave."""
 SCOUT_EVERY = 7
@@ -31,7 +33,7 @@ def follow(plan: Plan, trace: Trace, rows: Rows, rhythm: Rhythm, evidence: Float
     averages = averages_of(view, rows)
     shared = centre(plan.steps[0], averages, averages.root, averages.root, 3)
     aimed = view.root + (shared.place - averages.root)[rows.average]
-    own = centre(plan.steps[0], view, aimed, aimed, 2)
+    own = centre(plan.steps[0], own_half(view), aimed, aimed, 2)
     own.place[:] = summits(trace.values, own.place)
     view, averages = replace(view, root=own.place), replace(averages, root=shared.place)
     done = Followed(rows, view, averages, [own], [shared], {}, [evidence[rows.event]])
@@ -42,6 +44,12 @@ def follow(plan: Plan, trace: Trace, rows: Rows, rhythm: Rhythm, evidence: Float
             _attach(step, done)
     reject_overlaps(plan, done)
     return done
+
+
+def own_half(view: View) -> View:
+    """Bounds that keep a root out of its neighbours' halves, so that two never meet or cross."""
+    margin = CLEARANCE_TICKS - APART_TICKS / 2
+    return replace(view, before=view.before / 2 + margin, after=view.after / 2 + margin)
 
 
 def _attach(step: Step, done: Followed) -> None:

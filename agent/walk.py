@@ -16,7 +16,7 @@ from saccade.agent.arrays import Doubles, Flags, Ints
 from saccade.agent.averages import Followed, Rows
 from saccade.agent.blocks import Block, blocks_of
 from saccade.agent.comparison import WHOLE_DISTANCE, Comparison, Standing, compare, groups_of
-from saccade.agent.follow import follow
+from saccade.agent.follow import follow, own_half
 from saccade.agent.labels import Labels, answers_for, label
 from saccade.agent.lone import Lone, find_lone
 from saccade.agent.optics import Stretch, optics_of
@@ -148,6 +148,7 @@ def _study(
     present = presence(done, window)
     places = _in_order(plan, np.stack([own.place for own in done.own], axis=1), present)
     leave_the_fringe(window.trace.values, places[:, 0], *root_extent(plan, done.own))
+    places[:, 0] = places[:, 0].clip(*own_half(replace(done.view, root=1.0 * rows.anchor)).bounds)
     ticks = places % window.trace.width + window.origin
     main = np.flatnonzero(rows.lead == events.lead[rows.event])
 

@@ -6,6 +6,7 @@ import pytest
 
 import saccade
 from benchmarks.common import samples_of
+from benchmarks.daemon_signals import put, varied
 from tests.signals import RATE_HZ, at_rate, beat_times, ecg, same_times, times_of
 
 TIMES = beat_times()
@@ -162,3 +163,8 @@ def test_recorded_noise_is_unreadable(data, noise, floor):
     result = annotate(signal)
     lost = result.unreadable["stop_seconds"] - result.unreadable["start_seconds"]
     assert lost.sum() > floor * len(second_half) / RATE_HZ
+
+
+def test_beats_never_meet_or_cross_in_a_wild_recording(data, tmp_path):
+    put(varied(1034), tmp_path)
+    assert saccade.annotate(tmp_path).beats["seconds"].diff().min() > 0.01
