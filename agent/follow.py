@@ -49,7 +49,8 @@ def follow(plan: Plan, trace: Trace, rows: Rows, rhythm: Rhythm, evidence: Float
 def own_half(view: View) -> View:
     """Bounds that keep a root out of its neighbours' halves, so that two never meet or cross."""
     margin = CLEARANCE_TICKS - APART_TICKS / 2
-    return replace(view, before=view.before / 2 + margin, after=view.after / 2 + margin)
+    before, after = ((each / 2 + margin).astype(np.float32) for each in (view.before, view.after))
+    return replace(view, before=before, after=after)
 
 
 def _attach(step: Step, done: Followed) -> None:

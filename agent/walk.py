@@ -148,7 +148,8 @@ def _study(
     present = presence(done, window)
     places = _in_order(plan, np.stack([own.place for own in done.own], axis=1), present)
     leave_the_fringe(window.trace.values, places[:, 0], *root_extent(plan, done.own))
-    places[:, 0] = places[:, 0].clip(*own_half(replace(done.view, root=1.0 * rows.anchor)).bounds)
+    anchored = replace(done.view, root=rows.anchor.astype(np.float64))
+    places[:, 0] = places[:, 0].clip(*own_half(anchored).bounds)
     ticks = places % window.trace.width + window.origin
     main = np.flatnonzero(rows.lead == events.lead[rows.event])
 
