@@ -1,14 +1,15 @@
 """What the agent expects of the next event, and what each event costs it in surprise."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from saccade.agent.arrays import Doubles, Flags, Ints, compiled
-from saccade.agent.optics import CYCLE
+from saccade.agent.routes import Findings, Route
 from saccade.agent.spawning import Shapes
 from saccade.agent.surprise import offset_bits, outcome_bits
-from saccade.memory.plan import Plan
 from saccade.memory.shapes import KnownShape
 
 UNSEEN_SHAPE = 0.002
@@ -22,100 +23,87 @@ INHERITED = 1.0
 """How many observations a family's control is worth to a shape that has none of its own."""
 REMEMBERED = 4.0
 """The most that a shape's own control is worth in a new recording."""
-OWN_SPREAD = 0.6
-"""One recording's offsets scatter by about this share of the control's spread."""
+FIRST_INTERVAL = 0.05
+"""What the taught interval is worth in a new recording."""
 INTERVAL_SPREAD = 0.1
 """As a share of the expected interval."""
 
-_MEAN, _COUNT, _HELD, _FAILED = range(4)
+_HELD, _FAILED, _COUNT, _MEAN = range(4)
 
 
 @dataclass(frozen=True, eq=False)
 class Beliefs:
-    shapes: Doubles
+    shapes: Doubles = field(default_factory=lambda: np.zeros(0))
     """The Dirichlet count of each shape."""
-    controls: Doubles
-    """By shape and step: mean offset, its count, and Beta counts of holding and failing."""
-    interval: Doubles
-    """The mean interval between roots, and its count."""
-
-    @classmethod
-    def first(cls, plan: Plan) -> "Beliefs":
-        onward = plan.steps[0].control if plan.steps else None
-        interval = onward.settings["interval"] if onward else CYCLE
-        return cls(np.zeros(0), np.zeros((0, len(plan.steps), 4)), np.array([interval, 0.05]))
+    controls: Doubles = field(default_factory=lambda: np.zeros(0))
+    """By shape and route: Beta counts of holding and failing, and the count and mean of its offset
+    along each axis. All shapes share the first one's belief about a route that recurs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Costs:
-    """By event, and by step where there are two axes. Step 0 stands for the interval."""
+    """By event, and then by route."""
 
     expected: Doubles
-    """Offsets from the parent, in ticks."""
+    """Offsets, along each axis."""
     spread: Doubles
     chance: Doubles
-    """The prior probability that the landmark would be there."""
+    """The prior probability that the target would be there."""
     shape_chance: Doubles
     shape_bits: Doubles
     outcome_bits: Doubles
     offset_bits: Doubles
 
-    @property
+    @cached_property
     def bits(self) -> Doubles:
         return self.shape_bits + (self.outcome_bits + self.offset_bits).sum(axis=1)  # type: ignore[no-any-return]
 
 
 def update(
-    beliefs: Beliefs, plan: Plan, shapes: Shapes, shape: Ints, offsets: Doubles, tested: Flags
+    beliefs: Beliefs, routes: Sequence[Route], shapes: Shapes, shape: Ints, findings: Findings
 ) -> tuple[Beliefs, Costs]:
-    """`offsets` are by event and step: NaN for an absent landmark, or an unknown interval."""
-    fresh = shapes.known[len(beliefs.shapes) :]
-    counts = np.concatenate([beliefs.shapes, [shape_prior(known) for known in fresh]])
-    controls = np.concatenate([beliefs.controls, *(_control_priors(plan, k)[None] for k in fresh)])
-    interval = beliefs.interval.copy()
+    offsets, fresh = findings.offsets, shapes.known[len(beliefs.shapes) :]
+    counts = np.concatenate([beliefs.shapes, np.zeros(len(fresh))])
+    firsts = np.concatenate([beliefs.shapes, [shape_prior(known) for known in fresh]])
+    inherited = [_prior(route, known) for known in fresh for route in routes]
+    controls = np.concatenate([beliefs.controls.ravel(), *inherited])
+    controls = controls.reshape(len(counts), len(routes), _MEAN + offsets.shape[2])
+    recurs = np.array([route.recurs for route in routes], np.bool_)
     priors, count, total = _observe(
-        counts, len(beliefs.shapes), controls, interval, shape, offsets, tested
+        counts, firsts, controls, recurs, shape, offsets, findings.tried
     )
 
-    mean, weight, held, failed = np.moveaxis(priors, 2, 0)
-    spreads = [0.0] + [OWN_SPREAD * step.spread for step in plan.steps[1:]]
-    spread = np.tile(spreads, (len(shape), 1))
-    spread[:, 0] = INTERVAL_SPREAD * mean[:, 0]
-    found = ~np.isnan(offsets)
-    optional = tested & np.array([step.searched for step in plan.steps])
-    outcomes = np.zeros(offsets.shape)
+    held, failed, mean = priors[..., _HELD], priors[..., _FAILED], priors[..., _MEAN:]
+    spread = np.where(recurs, INTERVAL_SPREAD * mean[..., 0], [route.spread for route in routes])
+    found = findings.held
+    optional = findings.tried & np.array([route.searched for route in routes], np.bool_)
+    outcomes = np.zeros(found.shape)
     outcomes[optional] = outcome_bits(
         np.where(found, held, failed)[optional], (held + failed)[optional]
     )
+    misses = offset_bits(offsets - mean, spread[..., None], priors[..., _COUNT, None]).sum(axis=2)
     costs = Costs(
-        mean,
-        spread,
-        held / (held + failed),
-        count / total,
-        outcome_bits(count, total),
-        outcomes,
-        np.where(found, offset_bits(offsets - mean, spread, weight), 0),
+        *(mean, spread, held / (held + failed), count / total),
+        *(outcome_bits(count, total), outcomes, np.where(found, misses, 0)),
     )
-    return Beliefs(counts, controls, interval), costs
+    return Beliefs(counts, controls), costs
 
 
 def shape_prior(known: KnownShape | None) -> float:
     return UNSEEN_SHAPE + (min(known.count / WELL_KNOWN, 1) if known else 0)
 
 
-def _control_priors(plan: Plan, known: KnownShape | None) -> Doubles:
-    priors = np.ones((len(plan.steps), 4))
-    for prior, step in zip(priors[1:], plan.steps[1:], strict=True):
-        chance = min(step.chance, 0.98)
-        prior[:] = step.aim, INHERITED, INHERITED * chance, INHERITED * (1 - chance)
-        own = known.controls.get(step.family.id) if known and step.parent == 0 else None
-        if own and own.tried:
-            share = min(REMEMBERED / own.tried, 1)
-            prior[_HELD:] += share * own.confirmed, share * (own.tried - own.confirmed)
-            if own.confirmed:
-                prior[_MEAN] = own.sum_ms / own.confirmed * plan.rate_hz / 1000
-                prior[_COUNT] = min(own.confirmed, REMEMBERED)
-    return priors
+def _prior(route: Route, known: KnownShape | None) -> Doubles:
+    chance = min(route.chance, 0.98)
+    worth = FIRST_INTERVAL if route.recurs else INHERITED
+    prior = np.array([INHERITED * chance, INHERITED * (1 - chance), worth, *route.aim])
+    own = known.controls.get(route.target) if known and route.by_shape else None
+    if own and own.tried and not route.recurs:
+        share = min(REMEMBERED / own.tried, 1)
+        prior[:_COUNT] += share * own.confirmed, share * (own.tried - own.confirmed)
+        if own.confirmed:
+            prior[_COUNT:] = min(own.confirmed, REMEMBERED), own.sum_ms / own.confirmed / route.ms
+    return prior
 
 
 @compiled
@@ -136,34 +124,42 @@ def _count(counts: Doubles, outcome: int) -> float:
 @compiled
 def _observe(
     counts: Doubles,
-    met: int,
+    firsts: Doubles,
     controls: Doubles,
-    interval: Doubles,
+    recurs: Flags,
     shape: Ints,
     offsets: Doubles,
-    tested: Flags,
+    tried: Flags,
 ) -> tuple[Doubles, Doubles, Doubles]:
-    """Update the beliefs in place, and return them as they stood before each event."""
-    priors = np.empty((len(shape), offsets.shape[1], 4))
-    count, total = np.empty(len(shape)), np.empty(len(shape))
+    """Update the beliefs in place, and return them as they stood before each event.
+
+    A shape's count sets out from `firsts` when it is first met.
+    """
+    priors = np.ones((len(shape), offsets.shape[1], controls.shape[2]))
+    count, total = np.ones(len(shape)), np.ones(len(shape))
     mass = 1.0
-    for row in range(met):
+    for row in range(len(counts)):
         mass += counts[row]
     for event in range(len(shape)):
         row = shape[event]
-        if row >= met:
-            mass, met = mass + counts[row], row + 1
+        if row < 0:
+            continue
+        if counts[row] == 0:
+            counts[row], mass = firsts[row], mass + firsts[row]
         count[event], total[event] = counts[row], mass
-        mass = 1 + _count(counts[:met], row)
-        controls[row, 0, _MEAN], controls[row, 0, _COUNT] = interval[_MEAN], interval[_COUNT]
-        for step in range(offsets.shape[1]):
-            belief, offset = controls[row, step], offsets[event, step]
-            for field in range(4):
-                priors[event, step, field] = belief[field]
-            if not np.isnan(offset):
-                belief[_MEAN] += (offset - belief[_MEAN]) / (belief[_COUNT] + 1)
+        mass = 1 + _count(counts, row)
+        for route in range(offsets.shape[1]):
+            belief, absent = (
+                controls[0 if recurs[route] else row, route],
+                np.isnan(offsets[event, route, 0]),
+            )
+            for value in range(len(belief)):
+                priors[event, route, value] = belief[value]
+            if not absent:
+                for axis in range(offsets.shape[2]):
+                    miss = offsets[event, route, axis] - belief[_MEAN + axis]
+                    belief[_MEAN + axis] += miss / (belief[_COUNT] + 1)
                 belief[_COUNT] = min(belief[_COUNT] + 1, MOST_OFFSETS)
-            if tested[event, step]:
-                _count(belief[_HELD:], int(np.isnan(offset)))
-        interval[_MEAN], interval[_COUNT] = controls[row, 0, _MEAN], controls[row, 0, _COUNT]
+            if tried[event, route]:
+                _count(belief[:_COUNT], int(absent))
     return priors, count, total

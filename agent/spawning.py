@@ -1,20 +1,17 @@
 """Which shape each event has. When every hypothesis is rejected, its glimpse spawns a new one."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
 
-from saccade.agent.agreement import Events
 from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
-from saccade.agent.outline import Outliner
-from saccade.agent.trace import Trace, Window
 from saccade.memory.graph import content_id
 from saccade.memory.shapes import KnownShape, ShapeIndex
 
-MICROSACCADES = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -6, 6, -8, 8])
-"""The shifts at which an event is tried against each shape, in ticks."""
 FIRST_TRIES = 3
+"""The microsaccades that are tried first, against the likeliest shape."""
 PLAINLY = 0.6
 """Within this share of the threshold, a shape is confirmed without microsaccades."""
 MOST_SIGHTINGS = 32
@@ -27,21 +24,53 @@ TICKS_A_SPAWN = 50_000
 
 _COUNT, _FAVOUR, _LAST_SEEN, _LEAD = range(4)
 _RECENT = 9
+_NO_LEAD = -1
+"""Of a named shape, which no outline is compared with."""
 
 
 class Match(IntEnum):
     SEEN = 0
-    """It has a shape that this recording showed before."""
+    """It has a shape that this walk met before."""
     RECALLED = 1
-    """Its shape is new to this recording, but the memory knows it."""
+    """Its shape is one that the memory knows."""
     SPAWNED = 2
     UNCLEAR = 3
     """It fits no shape and was too noisy to spawn one; it is counted with the nearest."""
+    TAUGHT = 4
+    """The family that sighted it says what it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    """What an event was known to be as soon as it was sighted."""
+
+    known: KnownShape
+    match: Match
+    outline: Floats | float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """How some consecutive events look. The arrays leave out those that are named."""
+
+    glimpses: Floats
+    """By event and microsaccade: a shift in a signal, a turn in an image."""
+    ticks: Ints
+    leads: Ints
+    """Only outlines of one lead are compared."""
+    clean: Flags
+    """Whether it is clear enough to spawn a shape."""
+    threshold: float
+    noisy: bool
+    """Whether noise is expected: it then widens the threshold, and a lead's first event spawns
+    however unclear it is."""
+    named: Mapping[int, Named] = field(default_factory=dict)
+    """By event."""
 
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
-    """The shapes that one recording has shown so far."""
+    """The shapes that one walk has met so far."""
 
     ids: tuple[str, ...]
     known: tuple[KnownShape | None, ...]
@@ -54,18 +83,21 @@ class Shapes:
     """The latest distances to the nearest shape: a measure of the noise."""
 
     @classmethod
-    def none(cls, outliner: Outliner) -> "Shapes":
-        return cls.of_width(len(outliner.edges))
-
-    @classmethod
-    def of_width(cls, width: int) -> "Shapes":
+    def none(cls, width: int) -> "Shapes":
         empty = np.zeros((0, width))
         noise = np.zeros(_RECENT, np.float32)
         return cls((), (), empty.astype(np.float32), empty, np.zeros((0, 4)), noise)
 
-    @property
-    def counts(self) -> Ints:
-        return self.ledger[:, _COUNT].astype(np.int64)
+    def mean(self, row: int) -> Floats:
+        return np.asarray(self.totals[row] / self.ledger[row, _COUNT], np.float32)
+
+    def widened(self, rows: int) -> "Shapes":
+        """A copy of the arrays, with blank rows for further shapes."""
+        blank = np.zeros((rows, self.templates.shape[1]), np.float32)
+        templates = np.concatenate([self.templates, blank])
+        totals = np.concatenate([self.totals, blank])
+        ledger = np.concatenate([self.ledger, np.zeros((rows, 4))])
+        return Shapes(self.ids, self.known, templates, totals, ledger, self.misfits.copy())
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,78 +105,82 @@ class Matches:
     """For each event."""
 
     shape: Ints
+    """Its row; -1 for an unclear event that has none to be counted with."""
     match: Ints
     shift: Ints
-    """The microsaccade that aligned it with its shape."""
+    """Which microsaccade aligned it with its shape."""
     distance: Floats
     expected: Ints
     """The shape that was most likely beforehand; -1 before there was any."""
     miss: Floats
     """The distance to that one."""
+    outlines: Floats
+    """As aligned."""
+
+    @classmethod
+    def blank(cls, count: int, width: int) -> "Matches":
+        shape, match, shift, expected = np.zeros((4, count), np.int64)
+        distance, miss = np.zeros((2, count), np.float32)
+        return cls(
+            shape, match, shift, distance, expected - 1, miss, np.zeros((count, width), "f4")
+        )
 
 
 def match_shapes(
-    shapes: Shapes, memory: ShapeIndex, outliner: Outliner, window: Window, events: Events
+    shapes: Shapes, memory: ShapeIndex, batches: Iterable[Outlines]
 ) -> tuple[Shapes, Matches]:
-    """The memory supplies a new shape's identity only, so what it has learned alters no result."""
-    places = events.lead * window.trace.width + events.columns
-    ticks = events.columns + window.origin
-    glimpses = _outlines(outliner, window.trace, places)
-    shapes, matches = match_outlines(
-        shapes, memory, glimpses, ticks, events.lead, events.clean, outliner.threshold
-    )
-    return shapes, replace(matches, shift=MICROSACCADES[matches.shift])
+    """The memory supplies a new shape's identity only, so what it has learned alters no match."""
+    parts = []
+    for outlines in batches:
+        shapes, matches = _compare(shapes, memory, outlines)
+        if outlines.named:
+            shapes, matches = _with_named(shapes, matches, outlines.named)
+        parts.append(vars(matches).values())
+    return shapes, Matches(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _outlines(outliner: Outliner, trace: Trace, places: Ints) -> Floats:
-    """By event and microsaccade. An event that plainly repeats a recent one gets only the least."""
-    tries = places[:, None] + MICROSACCADES
-    first = outliner.outline(trace, tries[:, :FIRST_TRIES].ravel()).reshape(
-        len(places), FIRST_TRIES, -1
-    )
-    glimpses = np.empty((*tries.shape, first.shape[2]), np.float32)
-    glimpses[:, :FIRST_TRIES], glimpses[:, FIRST_TRIES:] = first, first[:, :1]
-    odd = _odd(first, PLAINLY * outliner.threshold).nonzero()[0]
-    further = outliner.outline(trace, tries[odd, FIRST_TRIES:].ravel())
-    glimpses[odd, FIRST_TRIES:] = further.reshape(len(odd), -1, first.shape[2])
-    return glimpses
+def shape_id(outline: Floats) -> str:
+    return content_id("shape", outline.round(3))
 
 
-def match_outlines(
-    shapes: Shapes,
-    memory: ShapeIndex,
-    glimpses: Floats,
-    ticks: Ints,
-    leads: Ints,
-    clean: Flags,
-    threshold: float,
-) -> tuple[Shapes, Matches]:
-    """`glimpses` are by event and microsaccade. A match's shift is the index of the best one."""
-    count, width, old = len(glimpses), glimpses.shape[2], len(shapes.ids)
-    room = min(max(FIRST_SPAWNS + int(ticks.max(initial=0)) // TICKS_A_SPAWN - old, 1) + 1, count)
-    templates = np.concatenate([shapes.templates, np.zeros((room, width), "f4")])
-    totals = np.concatenate([shapes.totals, np.zeros((room, width))])
-    ledger = np.concatenate([shapes.ledger, np.zeros((room, 4))])
-    shape, match, shift, expected = (np.zeros(count, np.int64) for _ in range(4))
-    distance, miss = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    misfits = shapes.misfits.copy()
-    total = _track(
-        *(glimpses, ticks, leads, clean, threshold),
-        *(old, templates, totals, ledger, misfits),
-        *(shape, match, shift, expected),
-        *(distance, miss),
-    )
+def _compare(shapes: Shapes, memory: ShapeIndex, outlines: Outlines) -> tuple[Shapes, Matches]:
+    glimpses, old = outlines.glimpses, len(shapes.ids)
+    ration = FIRST_SPAWNS + np.count_nonzero(shapes.ledger[:, _LEAD] == _NO_LEAD)
+    allowed = ration + outlines.ticks // TICKS_A_SPAWN
+    own = shapes.widened(min(max(allowed.max(initial=0) - old, 1) + 1, len(glimpses)))
+    matches = Matches.blank(len(glimpses), glimpses.shape[2])
+    events = glimpses, outlines.ticks, outlines.leads, outlines.clean, allowed
+    held = old, own.templates, own.totals, own.ledger, own.misfits
+    total = _track(*events, outlines.threshold, outlines.noisy, *held, *vars(matches).values())
 
     ids, known = list(shapes.ids), list(shapes.known)
-    for event in np.flatnonzero(match == Match.SPAWNED):
-        known.append(memory.recall(np.r_[glimpses[event], templates[None, shape[event]]]))
+    for event in np.flatnonzero(matches.match == Match.SPAWNED):
+        known.append(memory.recall(np.r_[glimpses[event], own.templates[None, len(ids)]]))
         if recalled := known[-1]:
-            match[event], distance[event] = Match.RECALLED, recalled.distance
-        ids.append(recalled.id if recalled else content_id("shape", glimpses[event, 0].round(3)))
-    shapes = Shapes(
-        tuple(ids), tuple(known), templates[:total], totals[:total], ledger[:total], misfits
-    )
-    return shapes, Matches(shape, match, shift, distance, expected, miss)
+            matches.match[event], matches.distance[event] = Match.RECALLED, recalled.distance
+        ids.append(recalled.id if recalled else shape_id(glimpses[event, 0]))
+    arrays = own.templates[:total], own.totals[:total], own.ledger[:total]
+    return Shapes(tuple(ids), tuple(known), *arrays, own.misfits), matches
+
+
+def _with_named(
+    shapes: Shapes, compared: Matches, named: Mapping[int, Named]
+) -> tuple[Shapes, Matches]:
+    known = {each.known.id: each.known for each in named.values()}
+    fresh = {key: each for key, each in known.items() if key not in shapes.ids}
+    grown = shapes.widened(len(fresh))
+    grown.ledger[len(shapes.ids) :, _LEAD] = _NO_LEAD
+    grown = replace(grown, ids=(*shapes.ids, *fresh), known=(*shapes.known, *fresh.values()))
+
+    matches = Matches.blank(len(compared.shape) + len(named), shapes.templates.shape[1])
+    others = np.delete(np.arange(len(matches.shape)), list(named))
+    for name, values in vars(compared).items():
+        getattr(matches, name)[others] = values
+    rows = {key: row for row, key in enumerate(grown.ids)}
+    for event, each in named.items():
+        matches.shape[event], matches.match[event] = rows[each.known.id], each.match
+        matches.distance[event], matches.outlines[event] = each.known.distance, each.outline
+    return grown, matches
 
 
 @compiled
@@ -160,7 +196,8 @@ def _nearest(glimpses: Floats, tries: int, template: Floats) -> tuple[float, int
 
 
 @compiled
-def _odd(glimpses: Floats, within: float) -> Flags:
+def unlike_the_last(glimpses: Floats, within: float) -> Flags:
+    """Which events repeat none of the three before them."""
     odd = np.ones(len(glimpses), np.bool_)
     for event in range(len(glimpses)):
         for other in range(max(event - 3, 0), event):
@@ -174,7 +211,9 @@ def _track(
     ticks: Ints,
     leads: Ints,
     clean: Flags,
+    allowed: Ints,
     threshold: float,
+    noisy: bool,
     count: int,
     templates: Floats,
     totals: Doubles,
@@ -183,9 +222,10 @@ def _track(
     shape: Ints,
     match: Ints,
     shift: Ints,
-    expected: Ints,
     distance: Floats,
+    expected: Ints,
     miss: Floats,
+    outlines: Floats,
 ) -> int:
     for event in range(len(ticks)):
         seen, likeliest = glimpses[event], -1
@@ -213,19 +253,20 @@ def _track(
             lower = 0
             for other in misfits:
                 lower += other < misfit
-            if lower <= _RECENT // 2:
+            if noisy and lower <= _RECENT // 2:
                 noise = max(noise, misfit)
         fits = best * best <= threshold * threshold + 2 * noise * noise
-        rationed = count >= FIRST_SPAWNS + ticks[event] // TICKS_A_SPAWN
+        first = noisy and likeliest < 0
+        may_spawn = (first or clean[event]) and count < allowed[event]
         if likeliest >= 0:
             for slot in range(_RECENT - 1):
                 misfits[slot] = misfits[slot + 1]
             misfits[-1] = best
-        if not fits and (count == 0 or ((likeliest < 0 or clean[event]) and not rationed)):
+        if not fits and may_spawn:
             chosen, aligned, best, count = count, 0, 0.0, count + 1
             ledger[chosen, _LEAD], match[event] = leads[event], Match.SPAWNED
         elif not fits:
-            chosen, match[event] = max(chosen, 0), Match.UNCLEAR
+            chosen, match[event] = max(chosen, 0) if noisy else chosen, Match.UNCLEAR
         shape[event], shift[event], distance[event] = chosen, aligned, best
 
         if match[event] != Match.UNCLEAR:
@@ -234,6 +275,7 @@ def _track(
             ledger[chosen, _LAST_SEEN] = ticks[event]
             pace = 1 / min(ledger[chosen, _COUNT], MOST_SIGHTINGS)
             for cell in range(seen.shape[1]):
+                outlines[event, cell] = seen[aligned, cell]
                 totals[chosen, cell] += seen[aligned, cell]
                 templates[chosen, cell] += pace * (seen[aligned, cell] - templates[chosen, cell])
     return count

@@ -1,111 +1,60 @@
-"""One event's walk as plain data: each expectation, saccade, finding and surprise."""
+"""One event's walk as plain data. Each eye adds the places, in its own units."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from saccade.agent.arrays import sigmoid
-from saccade.agent.outline import outliner_of
+from saccade.agent.saccades import Fixations
 from saccade.agent.spawning import Match
-from saccade.agent.vote import SHIFT_UNIT
-from saccade.agent.walk import Found, Walked
-from saccade.ingest.scene import Lead
+from saccade.agent.vote import Votes
+from saccade.agent.walk import Block, Found, Sight, Walked
+from saccade.memory.bank import Bank
 
 Story = dict[str, Any]
 
 
-def story_of(walked: Walked, event: int, leads: Sequence[Lead], votes: bool = True) -> Story:
-    """The walk in the event's own lead. Offsets are from the fixation that each saccade left."""
-    found, state = walked.found, walked.state
-    assert found is not None
-    plan, row, costs, matches = state.plan, found.main[event], found.costs, found.matches
-    lead, ms = leads[found.done.rows.lead[row]], 1000 / plan.rate_hz
-    sample = round(found.ticks[row, 0] * lead.rate_hz / plan.rate_hz)
-    expected, answer = matches.expected[event], found.labels.answer[event]
-    classes = plan.classes.owner.settings["classes"] if plan.classes else []
+def shape_story(walked: Walked[Block, Sight, Found], event: int, threshold: float) -> Story:
+    """The shape that was expected, the one that was found, and what that cost."""
+    assert walked.study is not None
+    matches, costs, ids = walked.study.matches, walked.study.costs, walked.state.shapes.ids
+    expected, found = matches.expected[event], matches.shape[event]
     return {
-        "beat": found.first + int(event),
-        "lead": lead.name,
-        "leads_read": int(np.count_nonzero(found.done.rows.event == event)),
-        "sample": sample,
-        "seconds": rounded(sample / lead.rate_hz, 4),
-        "bits": rounded(costs.bits[event]),
-        "anomaly": rounded(found.comparison.anomaly[event]),
-        "label": {
-            "name": str(found.labels.names[event]),
-            "answer": state.answers[answer].id if answer >= 0 else None,
-            "log_odds": dict(zip(classes, map(rounded, found.labels.evidence[event]), strict=True)),
-        },
-        "interval": {
-            "expected_ms": rounded(costs.expected[event, 0] * ms, 1),
-            "spread_ms": rounded(costs.spread[event, 0] * ms, 1),
-            "found_ms": rounded(found.intervals[event] * ms, 1),
-            "bits": rounded(costs.offset_bits[event, 0]),
-        },
-        "shape": {
-            "expected": state.shapes.ids[expected] if expected >= 0 else None,
-            "distance_to_expected": rounded(matches.miss[event]),
-            "threshold": outliner_of(plan.steps[0].family).threshold,
-            "found": state.shapes.ids[matches.shape[event]],
-            "match": Match(matches.match[event]).name.lower(),
-            "distance": rounded(matches.distance[event]),
-            "microsaccade_ms": rounded(matches.shift[event] * ms, 1),
-            "chance": rounded(costs.shape_chance[event], 5),
-            "bits": rounded(costs.shape_bits[event]),
-        },
-        "fixations": [
-            _fixation(walked, found, event, step, lead, votes)
-            for step, each in enumerate(plan.steps)
-            if step == 0 or found.present[row, each.parent]
-        ],
+        "expected": ids[expected] if expected >= 0 else None,
+        "distance_to_expected": rounded(matches.miss[event]) if expected >= 0 else None,
+        "threshold": rounded(threshold),
+        "found": ids[found] if found >= 0 else None,
+        "match": Match(matches.match[event]).name.lower(),
+        "distance": rounded(matches.distance[event]),
+        "chance": rounded(costs.shape_chance[event], 5),
+        "bits": rounded(costs.shape_bits[event]),
     }
 
 
-def _fixation(
-    walked: Walked, found: Found, event: int, index: int, lead: Lead, votes: bool
-) -> Story:
-    plan, row, costs = walked.state.plan, found.main[event], found.costs
-    step, own, ms = plan.steps[index], found.done.own[index], 1000 / plan.rate_hz
-    present = bool(found.present[row, index])
-    sample = round(found.ticks[row, index] * lead.rate_hz / plan.rate_hz)
-    voters = [step.bank.voters[voter].id for voter in own.voters[row]]
-    fixation = {
-        "landmark": step.family.name,
-        "family": step.family.id,
-        "present": present,
-        "sample": sample if present else None,
-        "seconds": rounded(sample / lead.rate_hz, 4) if present else None,
-        "indicator": voters[0],
-        "confidence": rounded(sigmoid(found.done.verdicts[index][row]), 4),
-        "glimpses": int(own.looks[row]),
+def route_story(walked: Walked[Block, Sight, Found], event: int, index: int) -> Story:
+    """How likely the route was to hold from this event, and what its outcome cost."""
+    assert walked.study is not None
+    route, costs = walked.state.eye.routes[index], walked.study.costs
+    return {
+        "family": route.target,
+        "present": bool(walked.study.found.held[event, index]),
+        "searched": route.searched,
+        "chance": rounded(costs.chance[event, index]) if route.searched else 1.0,
+        "bits": rounded(costs.outcome_bits[event, index] + costs.offset_bits[event, index]),
     }
-    if index:
-        start = found.ticks[row, step.parent]
-        fixation |= {
-            "from": plan.steps[step.parent].family.name,
-            "searched": step.searched,
-            "region_ms": [rounded(edge * ms, 1) for edge in step.region],
-            "expected_ms": rounded(costs.expected[event, index] * ms, 1),
-            "spread_ms": rounded(costs.spread[event, index] * ms, 1),
-            "chance": rounded(costs.chance[event, index]) if step.searched else 1.0,
-            "aimed_ms": rounded((walked.ticks(own.aimed[row]) - start) * ms, 1),
-            "found_ms": rounded((found.ticks[row, index] - start) * ms, 1) if present else None,
-            "bits": rounded(costs.outcome_bits[event, index] + costs.offset_bits[event, index]),
+
+
+def votes_story(bank: Bank, votes: Votes | Fixations, row: int) -> list[Story]:
+    """Who voted, the nearest first."""
+    return [
+        {
+            "indicator": bank.voters[voter].id,
+            "weight": rounded(weight),
+            "log_odds": rounded(opinion[0]),
         }
-    if votes:
-        fixation["votes"] = [
-            {
-                "indicator": voter,
-                "weight": rounded(weight),
-                "log_odds": rounded(opinion[0]) if index == 0 or step.searched else None,
-                "shift_ms": rounded(opinion[1] * SHIFT_UNIT * ms, 1),
-            }
-            for voter, weight, opinion in zip(
-                voters, own.weights[row], own.opinions[row], strict=True
-            )
-        ]
-    return fixation
+        for voter, weight, opinion in zip(
+            votes.voters[row], votes.weights[row], votes.opinions[row], strict=True
+        )
+    ]
 
 
 def rounded(value: Any, digits: int = 3) -> float | None:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from saccade.agent.walk import State
+from saccade.agent.signals.eye import signal_state
 from saccade.errors import InputError
 from saccade.ingest import Lead
 from saccade.memory.memory import Memory
@@ -72,7 +72,7 @@ class _NothingRead(Exception):
 def run_batch(batch: Batch, memory: Memory, update: Update) -> Generator[Report, None, None]:
     _refuse_overwriting(batch)
     first = memory.snapshot()
-    root = State.first(first).plan.root
+    root = signal_state(first).plan.root
     assert root is not None
     if not batch.learning:
         memory.close()  # the snapshot is all that it needs, so others may write meanwhile

@@ -16,7 +16,7 @@ def locate(signal: Signal, choice: Choice, memory: Memory) -> Scene | Recording:
     try:
         return one_scene(signal, choice)
     except InputError:
-        if isinstance(signal, str) and memory.exists() and _is_learned(signal, memory):
+        if isinstance(signal, str) and memory.exists() and is_learned(signal, memory):
             return memory.recording(signal)
         raise
 
@@ -55,6 +55,6 @@ def source_of(recording: Recording) -> Scene:
     return replace(scene, name=recording.name)
 
 
-def _is_learned(name: str, memory: Memory) -> bool:
+def is_learned(name: str, memory: Memory) -> bool:
     cypher = "MATCH (r:Recording) WHERE r.name = $name OR r.id = $name RETURN r.id LIMIT 1"
     return bool(list(memory.query(cypher, {"name": name}).rows))

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pyarrow as pa
 
-from saccade.agent.blocks import Block, blocks_of
-from saccade.agent.discovery import discover
 from saccade.agent.lesson import Notebook
-from saccade.agent.walk import State, Walked, walk
+from saccade.agent.signals.blocks import Block, blocks_of
+from saccade.agent.signals.discovery import discover
+from saccade.agent.signals.eye import SignalState, SignalWalk, signal_state
+from saccade.agent.signals.story import story_of
+from saccade.agent.walk import walk
 from saccade.errors import InputError
 from saccade.explain.chronicle import Beats, Chronicle, Unreadable, recording_id
 from saccade.explain.summary import summarise, summary_table
@@ -58,18 +61,18 @@ class Reader:
         if request.discover:
             self._discovered = discover(snapshot, scene, recording_id(scene))
         if self._discovered.indicators or self._discovered.controls:
-            grown = Snapshot.of(snapshot.structure.joined(self._discovered))
-            snapshot = replace(snapshot, structure=grown.structure)
+            snapshot = snapshot.joined(self._discovered)
         self.state = first_state(snapshot, scene, request.subject)
         self._unreadable = Unreadable()
         self._chronicle = (
             Chronicle(scene) if request.lesson or "summary" in request.tables else None
         )
-        self._notebook = Notebook(self.state, scene.leads) if request.lesson else None
+        tell = partial(story_of, leads=scene.leads, votes=False)
+        self._notebook = Notebook(self.state, tell) if request.lesson else None
 
-    def read(self, block: Block) -> Walked:
+    def read(self, block: Block) -> SignalWalk:
         self.state, walked = walk(self.state, block, self._request.roots_only)
-        self._unreadable.add(walked.unreadable, self.state.plan.rate_hz, self._scene.seconds)
+        self._unreadable.add(walked.sight.unreadable, self.state.plan.rate_hz, self._scene.seconds)
         if "peaks" in self._request.tables:
             self._emit("peaks", peaks_table(walked, self._source))
         if "waves" in self._request.tables:
@@ -105,11 +108,11 @@ class Reader:
         return Outcome(self._name, self.state.events, lost, lesson)
 
 
-def first_state(snapshot: Snapshot, scene: Scene, subject: str) -> State:
+def first_state(snapshot: Snapshot, scene: Scene, subject: str) -> SignalState:
     # Hashing costs a pass over the file, so it waits until there are answers to look up.
     answered = any(node.label for node in plan_of(snapshot.structure).questions)
     key = recording_id(scene) if answered else ""
-    return State.first(snapshot, subject or key, key)
+    return signal_state(snapshot, subject or key, key)
 
 
 def read_through(

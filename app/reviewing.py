@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from saccade.agent.discovery import composite_name
-from saccade.agent.labels import answers_for, points_of
-from saccade.agent.review import choose_questions
+from saccade.agent.characteristic import composite_name
+from saccade.agent.signals.labels import answers_for, points_of
+from saccade.agent.signals.review import choose_questions
 from saccade.errors import InputError
 from saccade.explain.chronicle import Beats
 from saccade.learned import learned

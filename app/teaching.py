@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from saccade.agent.teaching.annotated import teach_annotated
-from saccade.agent.teaching.pointer import teach_pointer
+from saccade.agent.signals.teaching.annotated import teach_annotated
+from saccade.agent.signals.teaching.pointer import teach_pointer
 from saccade.errors import InputError
 from saccade.ingest.annotations import read_marks
 from saccade.memory.graph import Lesson

@@ -15,10 +15,10 @@ import pandas as pd
 import saccade
 from benchmarks.common import listed, paths, run_parts, scratch_memory, show
 from benchmarks.scoring import judge_waves
-from saccade.agent.teaching import examples
-from saccade.agent.teaching.annotated import teach_annotated
-from saccade.agent.teaching.course import Course, Effort
-from saccade.agent.teaching.fit import BATCH, Adam, Descent, Examples, Recipe
+from saccade.agent.fit import BATCH, Adam, Descent, Examples, Recipe
+from saccade.agent.signals.teaching import examples
+from saccade.agent.signals.teaching.annotated import teach_annotated
+from saccade.agent.signals.teaching.course import Course, Effort
 from saccade.ingest import open_scene
 from saccade.ingest.annotations import read_marks
 

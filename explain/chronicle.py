@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from saccade.agent.labels import Descriptions, answered, answers_for
-from saccade.agent.optics import Stretch
-from saccade.agent.walk import Walked
+from saccade.agent.signals.eye import SignalWalk
+from saccade.agent.signals.labels import Descriptions, answered, answers_for
+from saccade.agent.signals.optics import Stretch
 from saccade.ingest.scene import Scene
 from saccade.memory.graph import Recording
 from saccade.memory.plan import Plan
@@ -49,7 +49,7 @@ class Chronicle:
         self._bytes = BytesIO()  # it grows in place, and gives up its bytes without a copy
         self._writer: pq.ParquetWriter | None = None
 
-    def add(self, walked: Walked, beats: pa.Table) -> None:
+    def add(self, walked: SignalWalk, beats: pa.Table) -> None:
         if not (found := walked.found):
             return
         lone = np.unique(found.lone.rows, return_counts=True)

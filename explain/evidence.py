@@ -12,15 +12,19 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from saccade.agent import sighting
-from saccade.agent.agreement import ROOT_SAY, SAME_EVENT_TICKS
 from saccade.agent.arrays import Doubles, Floats, Ints
-from saccade.agent.retina import retina_of
-from saccade.agent.saccades import glimpse
-from saccade.agent.story import Story, story_of
+from saccade.agent.signals import sighting
+from saccade.agent.signals.agreement import ROOT_SAY, SAME_EVENT_TICKS
+from saccade.agent.signals.cycles import Cycles
+from saccade.agent.signals.eye import SignalWalk
+from saccade.agent.signals.retina import retina_of
+from saccade.agent.signals.story import story_of
+from saccade.agent.signals.trace import Window
+from saccade.agent.signals.view import glimpse
+from saccade.agent.signals.weighing import INSIDE_THE_ROOT, SEARCHED_SAY, SWAY, pooling
+from saccade.agent.story import Story
 from saccade.agent.vote import SHIFT_UNIT, Votes, vote
-from saccade.agent.walk import Found, Walked
-from saccade.agent.weighing import INSIDE_THE_ROOT, SEARCHED_SAY, SWAY, pooling
+from saccade.agent.walk import Study
 from saccade.explain.intervals import intervals_ms
 from saccade.explain.parse_tree import Cells, Data, Decision, Part, Voter, Wave, by_wave, known
 from saccade.explain.waveforms import ramp_glimpses
@@ -51,14 +55,22 @@ class Fired:
 class Opened:
     """One event of a walked block."""
 
-    walked: Walked
+    walked: SignalWalk
     event: int
     leads: Sequence[Lead]
 
     @property
-    def found(self) -> Found:
-        assert self.walked.found is not None
-        return self.walked.found
+    def study(self) -> Study[Cycles]:
+        assert self.walked.study is not None
+        return self.walked.study
+
+    @property
+    def found(self) -> Cycles:
+        return self.study.found
+
+    @property
+    def window(self) -> Window:
+        return self.walked.sight.window
 
     @property
     def plan(self) -> Plan:
@@ -105,11 +117,11 @@ class Opened:
 
     def shape(self, expected: bool = False) -> Fired | None:
         """The one that it matched, or the one that was expected, as the block left it."""
-        matches, shapes = self.found.matches, self.walked.state.shapes
+        matches, shapes = self.study.matches, self.walked.state.shapes
         shape = (matches.expected if expected else matches.shape)[self.event]
         if shape < 0:
             return None
-        anchor, shift = self.found.done.rows.anchor[self.row], matches.shift[self.event]
+        anchor, shift = self.found.done.rows.anchor[self.row], self.found.shifts[self.event]
         return self._fired(shapes.ids[shape], shapes.templates[shape], anchor, shift)
 
     def fired(self, index: int) -> Fired:
@@ -123,11 +135,11 @@ class Opened:
 
     def _fired(self, indicator: str, vector: Floats, place: float, shift: float) -> Fired:
         places = np.array([round(place)])
-        tick, gain = self.walked.ticks(places)[0], self.walked.window.trace.gain(places)[0]
+        tick, gain = self.window.ticks(places)[0], self.window.trace.gain(places)[0]
         return Fired(indicator, vector, float(tick), float(shift), float(gain))
 
 
-def beats_of(walked: Walked, leads: Sequence[Lead], start: float, stop: float) -> list[Opened]:
+def beats_of(walked: SignalWalk, leads: Sequence[Lead], start: float, stop: float) -> list[Opened]:
     """Those between two ticks of the scene."""
     if not (found := walked.found):
         return []
@@ -213,7 +225,7 @@ def _agreed(beat: Opened, name: str, leads: Sequence[Part]) -> Part:
 
 def _searched(beat: Opened, index: int, row: int) -> Part:
     done, step = beat.found.done, beat.plan.steps[index]
-    root, looks = float(beat.walked.ticks(done.view.root[row])), {}
+    root, looks = float(beat.window.ticks(done.view.root[row])), {}
     for name, view, fixations, at in (
         (OWN, done.view, done.own, row),
         (AVERAGED, done.averages, done.averaged, done.rows.average[row]),
@@ -229,10 +241,10 @@ def _searched(beat: Opened, index: int, row: int) -> Part:
 
 
 def _sighted(beat: Opened, row: int) -> Part:
-    root, trace = beat.plan.steps[0], beat.walked.window.trace
+    root, trace = beat.plan.steps[0], beat.window.trace
     sightings, verdicts, contexts = _sightings(beat.walked)
     # The leads were polled around the strongest of their claims on this event.
-    anchor = beat.found.done.rows.anchor[row] - beat.found.matches.shift[beat.event]
+    anchor = beat.found.done.rows.anchor[row] - beat.found.shifts[beat.event]
     columns = sightings.places % trace.width
     claims = np.flatnonzero(np.abs(columns - anchor % trace.width) <= SAME_EVENT_TICKS)
     polled = columns[claims[verdicts[claims].argmax()]] + anchor - anchor % trace.width
@@ -245,7 +257,7 @@ def _sighted(beat: Opened, row: int) -> Part:
     gazes = sightings.places[best] + np.arange(-SAME_EVENT_TICKS, SAME_EVENT_TICKS + 1)
     glimpses = retina_of(root.family).glimpse(trace, gazes)
     taken = np.abs(vote(root.bank, glimpses).evidence - sightings.evidence[best]).argmin()
-    look = _seen(beat, 0, OWN, glimpses[taken], int(beat.walked.ticks(gazes[taken])))
+    look = _seen(beat, 0, OWN, glimpses[taken], int(beat.window.ticks(gazes[taken])))
     if root.context is None or contexts is None:
         return Part.of("", "lead", [look])
     context = contexts[[best]]
@@ -256,8 +268,8 @@ def _sighted(beat: Opened, row: int) -> Part:
 
 
 @lru_cache(maxsize=1)
-def _sightings(walked: Walked) -> tuple[sighting.Sightings, Floats, Floats | None]:
-    root, window = walked.state.plan.steps[0], walked.window
+def _sightings(walked: SignalWalk) -> tuple[sighting.Sightings, Floats, Floats | None]:
+    root, window = walked.state.plan.steps[0], walked.sight.window
     proposals = sighting.propose(window, root.family.settings["salience_floor"])[0]
     seen = sighting.sight(root, window.trace, proposals)
     judged = sighting.judge(root, window.trace, seen)
@@ -317,12 +329,10 @@ def _weighed(
 def _position(beat: Opened, index: int) -> Data:
     """How well the control, the voters and the leads agree on where a landmark is."""
     found, step, ms = beat.found, beat.plan.steps[index], 1000 / beat.plan.rate_hz
-    own, ticks = found.done.own[index], found.ticks[beat.row]
+    own = found.done.own[index]
     shifts, weights = own.opinions[beat.row, :, 1] * SHIFT_UNIT, own.weights[beat.row]
-    offset = ticks[index] - ticks[step.parent] if index else found.intervals[beat.event]
-    miss = (offset - found.costs.expected[beat.event, index]) / found.costs.spread[
-        beat.event, index
-    ]
+    costs, at = beat.study.costs, (beat.event, index)
+    miss = (found.offsets[at] - costs.expected[at])[0] / costs.spread[at]
     in_leads = found.ticks[beat.rows, index][found.present[beat.rows, index]]
     return {
         "landmark": step.family.name,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from saccade.explain.account import Account
-from saccade.explain.beat_narrative import cause_of
 from saccade.explain.chronicle import Beats
+from saccade.explain.event_narrative import cause_of
 from saccade.explain.phrases import bits, duration, plural, tally
 from saccade.explain.recording_narrative import has_extremes, longest_first
 from saccade.explain.summary import ECTOPIC, RATE_INTERVALS

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from saccade.agent.arrays import Floats
+from saccade.agent.images.lattice import Lattice
+from saccade.explain.names import names_of
 from saccade.explain.parse_tree import Data
-from saccade.memory.graph import Graph, Indicator
+from saccade.memory.graph import Control, Graph, Indicator, Json
 from saccade.memory.memory import Memory
 from saccade.memory.plan import Plan, plan_of
 
@@ -63,7 +65,7 @@ def holdings_of(memory: Memory, shape_ids: Sequence[str] = ()) -> Holdings:
             key: status[key]
             for key in ("indicators", "controls", "recordings", "seconds", "surprises", "shapes")
         },
-        **structure_data(structure, plan),
+        **structure_data(structure, plan, names_of(structure, memory)),
         "shapes": [
             _about(shape)
             | {"state": shape.state, "recordings": len(seen_in[shape.id])}
@@ -77,8 +79,8 @@ def holdings_of(memory: Memory, shape_ids: Sequence[str] = ()) -> Holdings:
     return Holdings(data, structure, shapes, {k: np.array(v) for k, v in outlines.items()})
 
 
-def structure_data(structure: Graph, plan: Plan) -> Data:
-    names = {node.id: node.name for node in structure.indicators}
+def structure_data(structure: Graph, plan: Plan, names: Mapping[str, str] | None = None) -> Data:
+    names = names or {node.id: node.name for node in structure.indicators}
     parts: dict[str, list[str]] = {}
     for link in structure.links:
         if link.kind == "PART_OF":
@@ -86,27 +88,47 @@ def structure_data(structure: Graph, plan: Plan) -> Data:
     composites = [n for n in structure.indicators if n.role in ("context", "classes", "structure")]
     voters = Counter(link.target for link in structure.links if link.kind == "VARIANT_OF")
     in_time = [plan.steps[index] for index in np.argsort(plan.offsets, kind="stable")]
+    rivals = sorted(plan.rivals, key=lambda step: step.family.name)
     return {
         "landmarks": [
-            _about(step.family) | {"prototypes": voters[step.family.id], "root": step.parent < 0}
-            for step in in_time
+            _about(step.family)
+            | {"prototypes": voters[step.family.id], "root": step.parent < 0}
+            | _settings(step.family.settings, "size", "zooms")
+            for step in (*in_time, *rivals)
         ],
         "controls": [
             {"from": names[edge.source], "to": names[edge.target], "origin": edge.origin}
-            | {"offset_ms": round(edge.offset_ms, 1), "spread_ms": round(edge.spread_ms, 1)}
+            | _geometry(edge)
             | {"tried": edge.trials.tried, "confirmed": edge.trials.confirmed}
             | {"information_bits": edge.information_bits}
             for edge in sorted(structure.controls, key=lambda edge: -edge.trials.tried)
         ],
         "composites": [
             _about(node)
-            | {"role": node.role, "prototypes": voters[node.id]}
+            | {"name": names[node.id], "role": node.role, "prototypes": voters[node.id]}
             | {"parts": parts.get(node.id, [])}
             | {key: list(node.settings.get(key, ())) for key in ("inputs", "classes")}
             for node in composites
         ],
         "answers": dict(Counter(node.label for node in plan.questions if node.label).most_common()),
-    }
+    } | _retina(plan)
+
+
+def _geometry(control: Control) -> Data:
+    if "frame" in control.settings:
+        return _settings(control.settings, "makes", "frame", "offset", "spread")
+    return {"offset_ms": round(control.offset_ms, 1), "spread_ms": round(control.spread_ms, 1)}
+
+
+def _retina(plan: Plan) -> Data:
+    if not plan.image_root:
+        return {}
+    cells = plan.image_root.settings["lattice"]
+    return {"retina": {"cells": cells, "learned": cells != Lattice.uniform().settings}}
+
+
+def _settings(settings: Json, *keys: str) -> Data:
+    return {key: settings[key] for key in keys if key in settings}
 
 
 def _about(node: Indicator) -> Data:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from saccade.agent.arrays import Doubles
-from saccade.agent.walk import Found
+from saccade.agent.signals.cycles import Cycles
 from saccade.memory.plan import Plan
 
 SPANS = {
@@ -15,7 +15,7 @@ STRAY_MS = {"P_on": 30, "QRS_on": 25, "QRS_off": 25, "T_off": 40}
 """A lead counts towards a global onset or offset up to this far from the leads' median."""
 
 
-def intervals_ms(found: Found, plan: Plan) -> dict[str, Doubles]:
+def intervals_ms(found: Cycles, plan: Plan) -> dict[str, Doubles]:
     """With several leads, from the earliest onset to the latest offset. QTc is Bazett's."""
     edges = {name: _global_ms(found, plan, name) for name in STRAY_MS}
     intervals = {name: edges[stop] - edges[start] for name, (start, stop) in SPANS.items()}
@@ -24,7 +24,7 @@ def intervals_ms(found: Found, plan: Plan) -> dict[str, Doubles]:
     return intervals
 
 
-def _global_ms(found: Found, plan: Plan, name: str) -> Doubles:
+def _global_ms(found: Cycles, plan: Plan, name: str) -> Doubles:
     step = next((i for i, step in enumerate(plan.steps) if step.family.name == name), None)
     if step is None:
         return np.full(len(found), np.nan)

@@ -37,6 +37,14 @@ def offset(ms: float) -> str:
     return f"{abs(ms):.0f} ms {'before' if ms < 0 else 'after'}"
 
 
+def shift(across_and_down: Sequence[float], unit: str = "pixels", digits: int = 0) -> str:
+    across, down = across_and_down
+    return (
+        f"{abs(across):.{digits}f} {unit} {'left' if across < 0 else 'right'} and "
+        f"{abs(down):.{digits}f} {'up' if down < 0 else 'down'}"
+    )
+
+
 def in_ms(intervals: Mapping[str, float | None]) -> str:
     """Those that are known."""
     known = [(name, intervals.get(key)) for key, name in INTERVAL_NAMES.items()]

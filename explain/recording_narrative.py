@@ -4,7 +4,7 @@ from collections.abc import Callable, Sized
 from datetime import datetime
 
 from saccade.explain.account import Account
-from saccade.explain.beat_narrative import cause_of
+from saccade.explain.event_narrative import cause_of
 from saccade.explain.phrases import bits, duration, in_ms, listed, plural, sentence, tally
 from saccade.explain.prose import Prose, Section
 from saccade.explain.summary import ECTOPIC, PAUSE_S, RATE_INTERVALS, Summary, clock

@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from saccade.agent.blocks import Block, blocks_of
-from saccade.agent.walk import State, Walked, walk
+from saccade.agent.signals.blocks import Block, blocks_of
+from saccade.agent.signals.eye import SignalState, SignalWalk
+from saccade.agent.walk import walk
 from saccade.explain.evidence import Opened, beats_of
 from saccade.explain.excerpts import Span
 from saccade.ingest.scene import Scene
 
-Bookmarks = dict[int, State]
+Bookmarks = dict[int, SignalState]
 BLOCKS_A_BOOKMARK = 8
 """The state is kept this often, so that going back in a long scene repeats little of the walk."""
 
@@ -22,12 +23,12 @@ class Replay:
     has gained nothing but answers since then.
     """
 
-    def __init__(self, scene: Scene, first: State, bookmarks: Bookmarks) -> None:
+    def __init__(self, scene: Scene, first: SignalState, bookmarks: Bookmarks) -> None:
         self._scene, self._first, self._rate_hz = scene, first, first.plan.rate_hz
         self._bookmarks = bookmarks
         bookmarks[0] = first
         self._blocks: Iterator[tuple[int, Block]] = iter(())
-        self._held: deque[Walked] = deque(maxlen=2)
+        self._held: deque[SignalWalk] = deque(maxlen=2)
 
     def beats(self, span: Span) -> list[Opened]:
         """The beats of a span that is shorter than a block."""
@@ -53,7 +54,7 @@ class Replay:
             if count % BLOCKS_A_BOOKMARK == 0:
                 self._bookmarks[block.stop] = self._held[-1].state
 
-    def _resumed(self, tick: int) -> State:
+    def _resumed(self, tick: int) -> SignalState:
         now = self._first
         return replace(
             self._bookmarks[tick], snapshot=now.snapshot, plan=now.plan, answers=now.answers

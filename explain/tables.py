@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from saccade.agent.arrays import Doubles, Ints, sigmoid
-from saccade.agent.tips import summits
-from saccade.agent.walk import Walked, amplitudes
+from saccade.agent.signals.eye import SignalWalk
+from saccade.agent.signals.tips import summits
 from saccade.explain.intervals import intervals_ms
 from saccade.ingest.scene import Lead
 from saccade.memory.plan import Plan
@@ -54,30 +54,32 @@ class Source:
         }
 
 
-def peaks_table(walked: Walked, source: Source) -> pa.Table:
+def peaks_table(walked: SignalWalk, source: Source) -> pa.Table:
     """Where the roots were first sighted: all that a walk for roots only has."""
-    events, state, trace = walked.events, walked.state, walked.window.trace
-    if events is None:
+    events, window = walked.sight.events, walked.sight.window
+    if not len(events):
         return PEAKS.empty_table()
+    trace = window.trace
     tips = summits(trace.values, (events.lead * trace.width + events.columns).astype(np.float64))
-    columns = source.place(events.lead, walked.ticks(tips), state.plan.rate_hz)
-    columns["beat"] = np.arange(state.events - len(events), state.events)
+    columns = source.place(events.lead, window.ticks(tips), walked.state.plan.rate_hz)
+    columns["beat"] = walked.first + np.arange(len(events))
     return _table(PEAKS, columns | {"confidence": _confidence(events.evidence)})
 
 
-def beats_table(walked: Walked, source: Source) -> pa.Table:
-    found, state = walked.found, walked.state
-    if found is None:
+def beats_table(walked: SignalWalk, source: Source) -> pa.Table:
+    study, state = walked.study, walked.state
+    if study is None:
         return BEATS.empty_table()
+    found = study.found
     labels, label = np.unique(found.labels.names, return_inverse=True)
     columns = source.place(
         found.done.rows.lead[found.main], found.ticks[found.main, 0], state.plan.rate_hz
     )
     columns |= {
-        "beat": found.first + np.arange(len(found)),
-        "indicator": _texts(state.shapes.ids, found.matches.shape),
+        "beat": walked.first + np.arange(len(found)),
+        "indicator": _texts(state.shapes.ids, study.matches.shape),
         "label": _texts([name or None for name in labels.tolist()], label),
-        "surprise_bits": found.costs.bits.round(3),
+        "surprise_bits": study.costs.bits.round(3),
         "anomaly": found.comparison.anomaly.round(3),
         "confidence": _confidence(found.done.verdicts[0][found.main]),
         "irregular": found.labels.irregular,
@@ -86,7 +88,7 @@ def beats_table(walked: Walked, source: Source) -> pa.Table:
     return _table(BEATS, columns)
 
 
-def waves_table(walked: Walked, source: Source) -> pa.Table:
+def waves_table(walked: SignalWalk, source: Source) -> pa.Table:
     """By beat, then lead, then time. A landmark that no beat followed has no beat number."""
     found, plan = walked.found, walked.state.plan
     if found is None:
@@ -96,13 +98,13 @@ def waves_table(walked: Walked, source: Source) -> pa.Table:
     steps = order[steps]
     voters = np.stack([own.voters[:, 0] for own in found.done.own], axis=1)[rows, steps]
     confidence = _confidence(np.stack(found.done.verdicts, axis=1)[rows, steps])
-    ticks, beat = found.ticks[rows, steps], found.first + found.done.rows.event[rows]
+    ticks, beat = found.ticks[rows, steps], walked.first + found.done.rows.event[rows]
     alone = np.zeros(len(rows), np.bool_)
     if len(lone := found.lone):
         at = np.searchsorted(rows, lone.rows, side="right")
         rows, steps = np.insert(rows, at, lone.rows), np.insert(steps, at, lone.step)
         ticks, voters = (
-            np.insert(ticks, at, walked.ticks(lone.places)),
+            np.insert(ticks, at, walked.sight.window.ticks(lone.places)),
             np.insert(voters, at, lone.voters),
         )
         confidence = np.insert(confidence, at, (1 - lone.distance**2).round(4))
@@ -113,7 +115,7 @@ def waves_table(walked: Walked, source: Source) -> pa.Table:
     columns = source.place(leads, ticks, plan.rate_hz) | {
         "beat": pa.array(beat, mask=alone),
         "landmark": _texts([step.family.name for step in plan.steps], steps),
-        "amplitude_mv": np.where(calibrated, amplitudes(walked, rows, ticks), np.nan).round(4),
+        "amplitude_mv": np.where(calibrated, _amplitudes(walked, rows, ticks), np.nan).round(4),
         "indicator": _voter_ids(plan).take(firsts[steps] + voters),
         "confidence": confidence,
     }
@@ -123,6 +125,26 @@ def waves_table(walked: Walked, source: Source) -> pa.Table:
 def unreadable_table(stretches: Sequence[Mapping[str, Any]], source: Source) -> pa.Table:
     where = {"record": source.record, "lead": "+".join(lead.name for lead in source.leads)}
     return pa.Table.from_pylist([where | dict(stretch) for stretch in stretches], UNREADABLE)
+
+
+def _amplitudes(walked: SignalWalk, rows: Ints, ticks: Doubles) -> Doubles:
+    """The signal at these ticks, above its level just before the root of each row sets in."""
+    found, plan = walked.found, walked.state.plan
+    assert found is not None
+    onsets = [i for i, s in enumerate(plan.steps) if s.parent == 0 and not s.searched and s.aim < 0]
+    rest = found.ticks[rows, onsets[0]] - 2 if onsets else found.ticks[rows, 0] - 20
+    leads = found.done.rows.lead[rows]
+    heights = np.empty(len(rows))
+    for lead, piece in enumerate(walked.block.pieces):
+        mine = np.flatnonzero(leads == lead)
+        if len(mine):
+            per_tick = piece.rate_hz / plan.rate_hz
+            sample = np.rint(ticks[mine] * per_tick).astype(np.int64) - piece.first_sample
+            calm = np.rint(rest[mine] * per_tick).astype(np.int64) - piece.first_sample
+            around = np.rint(np.linspace(-2, 2, 5) * per_tick).astype(np.int64)
+            level = sum(piece.samples.take(calm + shift, mode="clip") for shift in around) / 5
+            heights[mine] = piece.samples.take(sample, mode="clip") - level
+    return heights
 
 
 @lru_cache(maxsize=4)

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from saccade.agent.arrays import Doubles, Floats, Ints
-from saccade.agent.outline import Outliner, outliner_of
-from saccade.agent.retina import Retina, retina_of
-from saccade.agent.trace import TILE, Trace
+from saccade.agent.signals.outline import Outliner, outliner_of
+from saccade.agent.signals.retina import Retina, retina_of
+from saccade.agent.signals.trace import TILE, Trace
 from saccade.memory.graph import Indicator
 
 _GENTLE_TO_STEEP = np.geomspace(1e-5, 10, 150)

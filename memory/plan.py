@@ -75,6 +75,8 @@ class Plan:
     """What a memory of images has in place of a root. It holds the retina."""
     rivals: Sequence[Step] = ()
     """The taught kinds of object in images. Every salient place is tested for each."""
+    joints: Sequence[Control] = ()
+    """The controls between an image's concepts, in the order of their discovery."""
 
     @property
     def rate_hz(self) -> float:
@@ -172,4 +174,6 @@ def _plan_of(identity: _Identity) -> Plan:
         if image_root and node.id in banks and contexts.get(node.id)
     ]
     composites, questions = by_role["structure"], by_role["question"]
-    return Plan(steps, root, classes, composites, questions, image_root, rivals)
+    joints = [control for control in structure.controls if "makes" in control.settings]
+    joints.sort(key=lambda control: control.settings["rank"])
+    return Plan(steps, root, classes, composites, questions, image_root, rivals, joints)

@@ -28,6 +28,7 @@ class KnownShape:
     distance: float
     controls: Mapping[str, Trials]
     """By target id."""
+    vector: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +146,7 @@ class ShapeIndex:
         if distance > threshold:
             return None
         shape = self.changed.get(key) or self.packed.shape(self.packed.row(key))
-        return KnownShape(key, shape.count, distance, shape.controls)
+        return KnownShape(key, shape.count, distance, shape.controls, shape.vector)
 
     def nearest(self, vectors: Floats, most: int) -> list[list[Hit]]:
         """For each vector, its nearest shapes, in order."""

@@ -27,3 +27,8 @@ class Snapshot:
         )
         shapes = [node for node in live if node.role == "shape"]
         return cls(commit, structure, ShapeIndex.of(shapes, controls))
+
+    def joined(self, discovered: Graph) -> "Snapshot":
+        """With structure that is not committed yet."""
+        structure = Snapshot.of(self.structure.joined(discovered)).structure
+        return Snapshot(self.commit, structure, self.shapes)

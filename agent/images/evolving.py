@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.random import Generator
 
+from saccade.agent.fit import Adam, Descent, Examples, Recipe
 from saccade.agent.images import examples
 from saccade.agent.images.canvas import batches_of
 from saccade.agent.images.examples import Gazes, Specimen
 from saccade.agent.images.lattice import Lattice, lattice_of
 from saccade.agent.images.teaching import OUTPUTS
-from saccade.agent.teaching.fit import Adam, Descent, Examples, Recipe
 from saccade.memory.graph import Indicator
 
 STEPS = 2000

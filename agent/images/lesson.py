@@ -1,87 +1,40 @@
-"""What the walk of one image taught. To the memory, an image is a recording that takes no time."""
+"""An image's part of a walk, as a lesson. To the memory, it is a recording that takes no time."""
 
-from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from saccade.agent.images.eye import ImageWalk
+from saccade.agent.images.sighting import Seen
+from saccade.agent.images.story import Names, image_story, story_of
 from saccade.agent.images.teaching import new_root
 from saccade.agent.images.things import family_id
-from saccade.agent.images.walk import Seen, State
-from saccade.agent.lesson import SURPRISING_BITS, spawned_shape
-from saccade.agent.story import Story
+from saccade.agent.lesson import Notebook
 from saccade.ingest.images import ImageScene
-from saccade.memory.graph import (
-    Firing,
-    Graph,
-    Lesson,
-    Link,
-    Recording,
-    Surprise,
-    Trials,
-    content_id,
-)
+from saccade.memory.graph import Graph, Lesson, Link, Recording, content_id
 
 
 def image_id(scene: ImageScene) -> str:
     return content_id("image", scene.size, scene.ink)
 
 
-def lesson_of(state: State, seen: Seen, story: Story, subject: str = "") -> Lesson:
-    """It brings every node that it mentions, since the image that spawned one may be forgotten."""
-    scene, key = seen.scene, image_id(seen.scene)
+def lesson_of(walked: ImageWalk, seen: Seen, names: Names, subject: str = "") -> Lesson:
+    scene, key, story = seen.scene, image_id(seen.scene), image_story(walked, seen, names)
     recording = Recording(key, scene.name, subject or key, 0, scene.source, story, b"")
-    root = state.plan.image_root or new_root()
-    shapes = [
-        spawned_shape(kind, kind, key, state.shapes[kind].threshold, state.shapes[kind].vector)
-        for kind in dict.fromkeys(thing.kind for thing in seen.things if thing.concept)
-    ]
-    links = [Link("VARIANT_OF", shape.id, root.id) for shape in shapes]
-    arranged = _arranged(state, seen, key)
-    families = {node.id for node in arranged.indicators}
-    links += [
-        Link("VARIANT_OF", s.id, family_id(s.id)) for s in shapes if family_id(s.id) in families
-    ]
-
-    fired = [thing.kind for thing in seen.things if thing.match == "taught"]
-    fired += [family_id(t.kind) for t in seen.things if family_id(t.kind) in families]
-    fired += [test.control.settings["makes"] for test in seen.tests if test.found]
-    firings = [Firing(indicator, count) for indicator, count in Counter(fired).items()]
-    for shape in shapes:
-        glimpses = [thing.glimpse for thing in seen.things if thing.kind == shape.id]
-        firings.append(Firing(shape.id, len(glimpses), np.mean(glimpses, axis=0)))
-    graph = Graph([root, *shapes], links=links).joined(arranged)
-    return Lesson(graph, recording, firings, _surprises(seen, story, key, root.id))
+    notebook = Notebook(walked.state, partial(story_of, seen=seen, names=names))
+    notebook.note(walked, np.array(seen.events, np.int64))
+    return notebook.lesson(recording, _mentioned(walked, seen, key))
 
 
-def _arranged(state: State, seen: Seen, source: str) -> Graph:
-    """The controls that were tested, with this image's trials, and the nodes that they need."""
-    tried = Counter((test.control.source, test.control.target) for test in seen.tests)
-    held = Counter((test.control.source, test.control.target) for test in seen.tests if test.found)
-    by_ends = {(test.control.source, test.control.target): test.control for test in seen.tests}
-    controls = [
-        replace(control, trials=Trials(*ends, tried[ends], held[ends], 0, 0))
-        for ends, control in by_ends.items()
-    ]
+def _mentioned(walked: ImageWalk, seen: Seen, source: str) -> Graph:
+    """What many images discovered together is brought by each one that shows it."""
+    plan, structure = walked.state.plan, walked.state.snapshot.structure
+    controls = [plan.joints[route] for route in sorted({test.route for test in seen.tests})]
     wholes = {control.settings["makes"] for control in controls}
-    needed = wholes.union(*by_ends)
-    nodes = [replace(n, source=source) for n in state.structure.indicators if n.id in needed]
-    links = [link for link in state.structure.links if link.target in wholes]
-    return Graph(nodes, controls, links)
-
-
-def _surprises(seen: Seen, story: Story, key: str, root: str) -> list[Surprise]:
-    """Each new shape, and each part that was badly missed or misplaced."""
-    events = [
-        (thing.bits, root, thing.kind if thing.match == "spawned" else "", told)
-        for thing, told in zip(seen.things, story["objects"], strict=True)
-        if thing.match == "spawned" or thing.bits >= SURPRISING_BITS
-    ] + [
-        (test.bits, test.control.target, "", told)
-        for test, told in zip(seen.tests, story["controls"], strict=True)
-        if test.bits >= SURPRISING_BITS or (not test.found and test.chance > 0.9)
-    ]
-    return [
-        Surprise(content_id("surprise", key, number), round(bits, 3), 0, "", expected, new, told)
-        for number, (bits, expected, new, told) in enumerate(events)
-    ]
+    shapes = {family_id(thing.kind): thing.kind for thing in seen.things if thing.concept}
+    needed = wholes.union(shapes, *((control.source, control.target) for control in controls))
+    nodes = [replace(node, source=source) for node in structure.indicators if node.id in needed]
+    links = [link for link in structure.links if link.target in wholes] if wholes else []
+    links += [Link("VARIANT_OF", shapes[node.id], node.id) for node in nodes if node.id in shapes]
+    return Graph([plan.image_root or new_root(), *nodes], controls, links)

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from saccade.agent.arrays import Doubles
-from saccade.agent.images import concepts
 from saccade.agent.images.examples import Specimen
 from saccade.agent.images.figures import Figure, figure_at
 from saccade.agent.images.lattice import SPAN
-from saccade.agent.images.outline import Outline
+from saccade.agent.images.outline import THRESHOLD, Outline
+from saccade.agent.images.sighting import LEAST_PIXELS
 from saccade.agent.images.teaching import teach_kind
-from saccade.agent.images.walk import LEAST_PIXELS
 from saccade.agent.lesson import spawned_shape
+from saccade.agent.spawning import shape_id
 from saccade.errors import InputError
 from saccade.ingest.image_files import Mark
 from saccade.ingest.images import ImageScene
@@ -74,12 +74,11 @@ def teach_pointer(
     manner: dict[str, object] = {"zooms": zooms, "alone": False, "most": 1}
     if figure is None:
         return Lesson(teach_kind(root, name, [specimen], manner))
-    outline, nodes = Outline.of(figure), []
-    if recalled := known.recall(outline.glimpses()):
+    glimpses, nodes = Outline.of(figure).glimpses(), []
+    if recalled := known.recall(glimpses):
         key = recalled.id
     else:
-        ((key, shape),) = concepts.grow([outline]).items()
-        node = spawned_shape(key, name, "", shape.threshold, shape.vector)
+        node = spawned_shape(key := shape_id(glimpses[0]), name, THRESHOLD, glimpses[0])
         nodes = [replace(node, origin="taught", count=1)]
     graph = teach_kind(root, name, [specimen], manner | {"shape": key})
     concept = Graph(nodes, links=[Link("VARIANT_OF", key, root.id)])

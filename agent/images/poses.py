@@ -75,16 +75,12 @@ class Concept:
         down = _least(depth + np.roll(depth, 1) + np.roll(depth, -1))
         return np.asarray(np.linalg.inv(proportions) @ _turn(down - np.pi / 2))
 
-    def fit(self, figure: Outline, glimpses: Floats) -> tuple[Pose, Floats]:
-        """Its pose, and its glimpse at the turn that fits best.
-
-        Of the poses that symmetry allows, this is the one with the least stretch.
-        """
-        squares = ((glimpses - self.vector) ** 2).sum(axis=1)
+    def pose_of(self, figure: Outline) -> Pose:
+        """Of the poses that symmetry allows, the one with the least stretch."""
+        squares = ((figure.glimpses() - self.vector) ** 2).sum(axis=1)
         turns = _least(squares) + 2 * np.pi * np.arange(self.symmetry) / self.symmetry
         poses = [Pose.of(figure.centre, figure.frame @ _turn(t) @ self.upright) for t in turns]
-        pose = min(poses, key=lambda each: abs(np.log(each.stretch)) + abs(each.rotation) / 9000)
-        return pose, glimpses[squares.argmin()]
+        return min(poses, key=lambda each: abs(np.log(each.stretch)) + abs(each.rotation) / 9000)
 
     def cover(self, pose: Pose, x: Doubles, y: Doubles) -> Floats:
         """How surely the concept, so posed, covers these points."""

@@ -7,18 +7,18 @@ import numpy as np
 from numpy.random import Generator
 
 from saccade.agent.arrays import Floats
+from saccade.agent.fit import Examples, Recipe, fit
 from saccade.agent.images import examples
 from saccade.agent.images.canvas import Canvas, batches_of
 from saccade.agent.images.examples import Specimen
 from saccade.agent.images.lattice import SPAN, Lattice, lattice_of
 from saccade.agent.images.search import LOOKS, Survey, first_zoom, shifts_between
+from saccade.agent.images.things import ROOT
+from saccade.agent.likeness import fit_likeness
 from saccade.agent.saccades import centre
-from saccade.agent.teaching.fit import Examples, Recipe, fit
-from saccade.agent.teaching.likeness import fit_likeness
 from saccade.memory.bank import Bank
 from saccade.memory.graph import Graph, Indicator, Json, Link, content_id
 
-ROOT = "object"
 FEWEST_SPECIMENS = 1000
 """Fewer are made up to this many with varied copies."""
 MOST_COPIES = 300

@@ -1,36 +1,36 @@
 """What a walk finds in an image."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Floats
+from saccade.agent.arrays import Doubles
+from saccade.agent.images.outline import THRESHOLD, Outline
 from saccade.agent.images.poses import Concept, Pose
-from saccade.memory.graph import Control
+from saccade.agent.spawning import Named
+
+ROOT = "object"
+"""The indicator that holds the retina. Every kind and concept is a variant of it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Thing:
-    """One object, in the pixels of its scene's ink."""
+    """One object, in the pixels of its scene's ink: of a taught kind, or a figure."""
 
-    kind: str
-    """The id of its taught family or of its concept; empty if it is unclear."""
-    indicator: str
-    """The prototype that fired."""
-    match: Literal["taught", "recalled", "spawned", "unclear"]
     pose: Pose
-    distance: float = np.nan
-    threshold: float = np.nan
+    named: Named | None
+    """What its family, or the memory's concepts, made of it at first sight."""
+    kind: str = ""
+    """The id of its taught family or of its concept; empty while it is unclear."""
+    indicator: str = ""
+    """The prototype that fired."""
+    threshold: float = THRESHOLD
     confidence: float = np.nan
-    concept: Concept | None = None
-    glimpse: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
-    """Of a figure: its outline, turned to fit its concept."""
     hypothesis: tuple[int, int] | None = None
     """Of a taught thing: its rival in the plan, and its row among that rival's hypotheses."""
-    chance: float = 1.0
-    bits: float = 0.0
+    outline: Outline | None = None
+    concept: Concept | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +40,22 @@ class Group:
     indicator: str
     things: tuple[Thing, ...]
 
+    @property
+    def place(self) -> complex:
+        return complex(self.things[0].pose.x, self.things[0].pose.y)
+
 
 @dataclass(frozen=True, eq=False)
 class Test:
-    """A control that was followed from a group."""
+    """A route that was followed from a group."""
 
-    control: Control
+    route: int
     origin: Group
     found: Group | None
-    error: float
-    """From where the control led to what was found, in pixels."""
-    chance: float
-    bits: float
+    offset: complex
+    """To what was found, in the route's frame."""
+    to_pixels: Doubles
+    """The matrix from that frame."""
 
 
 def groups_of(things: Sequence[Thing]) -> list[Group]:

@@ -9,7 +9,9 @@ from saccade.agent.images.lattice import SPAN
 from saccade.agent.images.poses import Pose
 from saccade.agent.images.search import HOPELESS, Searched
 from saccade.agent.images.things import Thing
+from saccade.agent.spawning import Match, Named
 from saccade.memory.plan import Plan
+from saccade.memory.shapes import KnownShape
 
 APART = 0.75
 """Of their mean size. Hypotheses nearer than this are about one object."""
@@ -68,9 +70,10 @@ def things_of(plan: Plan, searched: Searched, claims: list[Claim]) -> list[Thing
             holds = holds and claim.pose.size > SCRAP * taught["size"]
         if holds and not any(overlap(claim.pose, thing.pose) for thing in things):
             fired = step.context.voters[own.context.voters[claim.row, 0]].id
+            known = KnownShape(step.family.id, step.family.count, claim.distance, {})
             things.append(
                 Thing(
-                    *(step.family.id, fired, "taught", claim.pose, claim.distance, judge.threshold),
+                    *(claim.pose, Named(known, Match.TAUGHT), known.id, fired, judge.threshold),
                     confidence=_confidence(plan, claim, claims),
                     hypothesis=(claim.rival, claim.row),
                 )

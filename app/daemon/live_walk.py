@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from saccade.agent.agreement import REFRACTORY_TICKS
 from saccade.agent.arrays import Floats
-from saccade.agent.blocks import Block, Cutter, Pace
-from saccade.agent.labels import answers_for
 from saccade.agent.lesson import SURPRISING_BITS
+from saccade.agent.signals.agreement import REFRACTORY_TICKS
+from saccade.agent.signals.blocks import Block, Cutter, Pace
+from saccade.agent.signals.eye import SignalState, SignalWalk, signal_state
+from saccade.agent.signals.labels import answers_for
 from saccade.agent.spawning import Match
-from saccade.agent.walk import State, Walked, walk
+from saccade.agent.walk import walk
 from saccade.explain.tables import Source, beats_table
 from saccade.memory.plan import plan_of
 from saccade.memory.snapshot import Snapshot
@@ -45,13 +46,13 @@ class News:
 @dataclass(frozen=True)
 class _Kept:
     tick: int
-    state: State
+    state: SignalState
 
 
 class LiveWalk:
     def __init__(self, source: Source, snapshot: Snapshot, subject: str) -> None:
         self._source, self._subject = source, subject
-        state = State.first(snapshot, subject)
+        state = signal_state(snapshot, subject)
         self._rate_hz = state.plan.rate_hz
         self._cutter = Cutter([lead.rate_hz for lead in source.leads], self._rate_hz, PACE)
         self._older = self._newer = _Kept(0, state)
@@ -92,27 +93,27 @@ class LiveWalk:
             since = self._older.tick - SAME_TICKS
             self._founders = {at: key for at, key in self._founders.items() if at >= since}
 
-    def _named(self, walked: Walked) -> Walked:
+    def _named(self, walked: SignalWalk) -> SignalWalk:
         """A shape keeps its first id, though each walk sees its first beat a little differently."""
-        found, shapes = walked.found, walked.state.shapes
-        if not found or len(shapes.ids) == len(self._older.state.shapes.ids):
+        study, shapes = walked.study, walked.state.shapes
+        if not study or len(shapes.ids) == len(self._older.state.shapes.ids):
             return walked
-        ids = list(shapes.ids)
-        for event in np.flatnonzero(np.isin(found.matches.match, (Match.SPAWNED, Match.RECALLED))):
-            tick, shape = found.ticks[found.main[event], 0], found.matches.shape[event]
+        ids, found, matches = list(shapes.ids), study.found, study.matches
+        for event in np.flatnonzero(np.isin(matches.match, (Match.SPAWNED, Match.RECALLED))):
+            tick, shape = found.ticks[found.main[event], 0], matches.shape[event]
             at = next((at for at in self._founders if abs(at - tick) < SAME_TICKS), tick)
             ids[shape] = self._founders.setdefault(at, ids[shape])
         return replace(walked, state=replace(walked.state, shapes=replace(shapes, ids=tuple(ids))))
 
-    def _tell_beats(self, walked: Walked, news: News) -> None:
-        if not (found := walked.found):
+    def _tell_beats(self, walked: SignalWalk, news: News) -> None:
+        if not (study := walked.study):
             return
-        ticks = found.ticks[found.main, 0]
+        ticks = study.found.ticks[study.found.main, 0]
         since = max(self._told_until - SAME_TICKS, self._last_beat + SAME_TICKS)
         if (first := int(ticks.searchsorted(since))) == len(ticks):
             return
         rows = beats_table(walked, self._source).slice(first).to_pylist()
-        for beat, match in zip(rows, found.matches.match[first:].tolist(), strict=True):
+        for beat, match in zip(rows, study.matches.match[first:].tolist(), strict=True):
             beat["beat"], self._beats = self._beats, self._beats + 1
             news.beats.append(beat)
             bits, spawned = beat["surprise_bits"], match == Match.SPAWNED
@@ -121,8 +122,8 @@ class LiveWalk:
                 news.surprises.append(where | {"bits": bits, "spawned": spawned})
         self._last_beat = ticks[-1]
 
-    def _unreadable(self, walked: Walked, until: int) -> Iterator[Row]:
-        for stretch in walked.unreadable:
+    def _unreadable(self, walked: SignalWalk, until: int) -> Iterator[Row]:
+        for stretch in walked.sight.unreadable:
             start, stop = max(stretch.start, self._judged_until), min(stretch.stop, until)
             if start < stop:
                 yield {

@@ -16,7 +16,7 @@ from saccade.case import Case
 from saccade.daemon.routes import Learned, Offset, Running, analysis
 from saccade.errors import InputError
 from saccade.explain import web
-from saccade.explain.beat_narrative import cause_of
+from saccade.explain.event_narrative import cause_of
 from saccade.explain.excerpts import excerpts_of
 from saccade.explain.exhibits import memory_exhibits
 from saccade.explain.highlights import highlights_of, label_counts, nearest

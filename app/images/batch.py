@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from saccade.agent.images.walk import Seen
+from saccade.agent.images.eye import seen_in
+from saccade.agent.images.sighting import Seen
 from saccade.errors import InputError
 from saccade.explain.images.redrawing import redrawn
 from saccade.explain.images.table import OBJECTS, objects_table
@@ -42,8 +43,8 @@ class Tally:
     discovered: list[str] = field(default_factory=list)
 
     def add(self, block: Block) -> None:
-        self.images += len(block.seen)
-        self.objects += sum(len(seen.things) for seen in block.seen)
+        self.images += len(block.walked.block)
+        self.objects += len(block.walked.sight)
         self.errors += map(str, block.errors)
         self.learned += block.learned
         self.surprises += block.surprises
@@ -59,9 +60,9 @@ def run_images(batch: ImageBatch, memory: Memory, update: Callable[[str, float],
         files = TableFiles(paths, stack, {"objects": OBJECTS})
         for block in read_blocks(scenes, memory, batch.fixations, batch.learning, batch.subject):
             with closing(Spool()) as spool:
-                spool.emit("objects", objects_table(block.seen, block.names))
+                spool.emit("objects", objects_table(block.walked, block.names))
                 files.add(spool)
-            for seen in block.seen if batch.redraw else ():
+            for seen in seen_in(block.walked) if batch.redraw else ():
                 _write_redrawn(seen, batch)
             tally.add(block)
             update("Looking", tally.images + len(tally.errors))

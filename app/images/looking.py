@@ -5,24 +5,29 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from saccade.agent.images.eye import ImageState, seen_in
 from saccade.agent.images.lattice import lattice_of
 from saccade.agent.images.lesson import image_id
 from saccade.agent.images.poses import Concept
-from saccade.agent.images.story import story_of
-from saccade.agent.images.walk import State, walk
+from saccade.agent.images.story import image_story
 from saccade.agent.story import Story
+from saccade.agent.walk import walk
 from saccade.errors import InputError
 from saccade.explain import web
-from saccade.explain.images import holdings, narrative, pictures, redrawing
+from saccade.explain.holdings import Holdings, holdings_of
+from saccade.explain.images import narrative, pictures, redrawing
 from saccade.explain.images.attention import attention_of
+from saccade.explain.memory_narrative import memory_prose
 from saccade.explain.phrases import listed, plural
 from saccade.explain.pictures.picture import Picture
 from saccade.explain.prose import Prose
 from saccade.images.sources import Images, one_image
-from saccade.images.walking import names_in
+from saccade.images.walking import first_state, names_in
 from saccade.ingest.images import ImageScene, open_image
+from saccade.learned import is_learned
 from saccade.memory.graph import Recording
 from saccade.memory.memory import Memory
+from saccade.memory.plan import plan_of
 from saccade.narrating import Narrative
 
 Views = Mapping[str, Callable[[], Picture]]
@@ -52,17 +57,15 @@ def plot(image: Images | None, view: str | None, at: float | None, memory: Memor
 def _look(image: Images | None, at: float | None, memory: Memory) -> tuple[Story, Prose, Views]:
     if at is not None:
         raise InputError("--at picks a beat, and does not apply to images")
-    state = State.first(memory.snapshot())
-    if not state.plan.image_root:
-        raise InputError("the memory is blank: give it images with `teach` or `learn`")
+    state = first_state(memory)
     if image is None:
-        data = holdings.holdings_of(state, names_in(state, (), memory), memory)
-        views = _of_memory(state, memory)
-        return {"kind": "image memory"} | data, narrative.memory_prose(data), views
+        held = holdings_of(memory)
+        return {"kind": "memory"} | held.data, memory_prose(held.data), _of_memory(held)
     found = _locate(image, memory)
+    views: Views = {}
     if isinstance(found, Recording):
         missing = "Its file is gone or changed, so this is the walk that the memory kept."
-        key, story, views = found.id, {**found.details, "missing": missing}, {}
+        key, story = found.id, {**found.details, "missing": missing}
     else:
         key, (story, views) = image_id(found), _of_image(found, state, memory)
     story["surprises"] = [surprise.story for surprise in memory.surprises(key)]
@@ -71,10 +74,7 @@ def _look(image: Images | None, at: float | None, memory: Memory) -> tuple[Story
 
 def _locate(image: Images, memory: Memory) -> ImageScene | Recording:
     """The image, or what the memory kept of a learned one whose file is gone."""
-    if not isinstance(image, str) or Path(image).exists():
-        return one_image(image)
-    cypher = "MATCH (r:Recording) WHERE r.name = $name OR r.id = $name RETURN r.id LIMIT 1"
-    if not list(memory.query(cypher, {"name": image}).rows):
+    if not isinstance(image, str) or Path(image).exists() or not is_learned(image, memory):
         return one_image(image)
     recording = memory.recording(image)
     try:
@@ -84,9 +84,10 @@ def _locate(image: Images, memory: Memory) -> ImageScene | Recording:
     return replace(scene, name=recording.name) if image_id(scene) == recording.id else recording
 
 
-def _of_image(scene: ImageScene, state: State, memory: Memory) -> tuple[Story, Views]:
-    state, (seen,) = walk(state, [scene])
-    story = story_of(seen, state.plan, names_in(state, [seen], memory))
+def _of_image(scene: ImageScene, state: ImageState, memory: Memory) -> tuple[Story, Views]:
+    walked = walk(state, [scene])[1]
+    (seen,) = seen_in(walked)
+    story = image_story(walked, seen, names_in(walked, memory))
     views = {"scan-path": partial(pictures.scan_path, scene.ink, story)}
     taught = [
         pair for pair in zip(seen.things, story["objects"], strict=True) if pair[0].hypothesis
@@ -109,9 +110,9 @@ def _of_image(scene: ImageScene, state: State, memory: Memory) -> tuple[Story, V
     return story, views
 
 
-def _of_memory(state: State, memory: Memory) -> Views:
-    assert state.plan.image_root is not None
-    concepts = holdings.commonest_concepts(state, memory)
+def _of_memory(held: Holdings) -> Views:
+    root, concepts = plan_of(held.structure).image_root, held.shapes
+    assert root is not None
 
     def gallery() -> Picture:
         return pictures.gallery(
@@ -125,5 +126,5 @@ def _of_memory(state: State, memory: Memory) -> Views:
             ]
         )
 
-    retina = partial(pictures.lattices, {"The retina": lattice_of(state.plan.image_root)})
+    retina = partial(pictures.lattices, {"The retina": lattice_of(root)})
     return {"shapes": gallery, "retina": retina} if concepts else {"retina": retina}

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from saccade.agent.discovery import composite_name
+from saccade.agent.images.discovery import discover
+from saccade.agent.images.eye import ImageState, ImageWalk, image_state, seen_in
 from saccade.agent.images.lesson import lesson_of
 from saccade.agent.images.search import FIXATIONS
-from saccade.agent.images.story import Names, story_of
-from saccade.agent.images.things import family_id
-from saccade.agent.images.walk import Seen, State, walk
+from saccade.agent.images.story import Names
+from saccade.agent.walk import walk
 from saccade.errors import InputError
 from saccade.explain.images.table import objects_table
+from saccade.explain.names import names_of
 from saccade.images.sources import Images, listed, scenes_of
 from saccade.ingest.images import ImageScene
 from saccade.memory.memory import Memory
@@ -30,7 +31,7 @@ MOST_FIXATIONS = 1000
 class Block:
     """What became of some images."""
 
-    seen: list[Seen]
+    walked: ImageWalk
     names: Names
     errors: list[InputError]
     learned: int = 0
@@ -65,39 +66,38 @@ def read_blocks(
 ) -> Iterator[Block]:
     if not 1 <= fixations <= MOST_FIXATIONS:
         raise InputError(f"--fixations must be 1 to {MOST_FIXATIONS}, not {fixations}")
-    state = State.first(memory.snapshot())
-    if not (learning or state.plan.image_root):
-        raise InputError("the memory is blank: give it images with `teach` or `learn`")
+    state = first_state(memory, fixations, learning)
     for readable, errors in _blocks_of(scenes):
-        known = {node.id for node in state.structure.indicators}
-        state, seens = walk(state, readable, fixations, discover=learning)
-        names = names_in(state, seens, memory)
         if not learning:
-            yield Block(seens, names, errors)
+            state, walked = walk(state, readable)
+            yield Block(walked, names_in(walked, memory), errors)
             continue
-        lessons = (lesson_of(state, s, story_of(s, state.plan, names), subject) for s in seens)
+        snapshot = memory.snapshot()
+        walked = walk(image_state(snapshot, fixations), readable)[1]
+        discovered = discover(seen_in(walked), snapshot.structure)
+        if discovered.controls:
+            walked = walk(image_state(snapshot.joined(discovered), fixations), readable)[1]
+        names = names_in(walked, memory)
+        lessons = (lesson_of(walked, seen, names, subject) for seen in seen_in(walked))
         kept = [lesson.surprises for lesson in lessons if memory.commit(lesson)]
         surprises = [surprise for each in kept for surprise in each]
-        composites = [node.id for node in state.structure.indicators if node.role == "structure"]
         yield Block(
-            *(seens, names, errors, len(kept), len(surprises)),
+            *(walked, names, errors, len(kept), len(surprises)),
             [surprise.spawned for surprise in surprises if surprise.spawned],
-            [key for key in composites if key not in known],
+            [control.settings["makes"] for control in discovered.controls],
         )
 
 
-def names_in(state: State, seens: Iterable[Seen], memory: Memory) -> Names:
-    """A concept's family goes by the name of its shape, and an unnamed composite by its parts'."""
-    names = {node.id: node.name for node in state.structure.indicators if node.role != "voter"}
-    shapes = {thing.kind for seen in seens for thing in seen.things if thing.concept}
-    shapes |= {key for key in state.shapes if family_id(key) in names}
-    own = {node.id: node.name for node in memory.indicators(shapes)} if shapes else {}
-    names |= own | {family_id(key): own.get(key, key) for key in shapes}
-    return names | {
-        node.id: composite_name([names[part] for part in node.settings["landmarks"]])
-        for node in state.structure.indicators
-        if node.role == "structure" and node.name == node.id
-    }
+def first_state(memory: Memory, fixations: int = FIXATIONS, learning: bool = False) -> ImageState:
+    state = image_state(memory.snapshot(), fixations)
+    if not (learning or state.plan.image_root):
+        raise InputError("the memory is blank: give it images with `teach` or `learn`")
+    return state
+
+
+def names_in(walked: ImageWalk, memory: Memory) -> Names:
+    shapes = {thing.kind for seen in seen_in(walked) for thing in seen.things if thing.concept}
+    return names_of(walked.state.snapshot.structure, memory, shapes)
 
 
 def _blocks_of(
@@ -125,7 +125,7 @@ def _frame(images: Images, fixations: int, learning: bool, where: Where) -> "pd.
     tables = []
     with opened(where) as memory:
         for block in read_blocks(_raising(scenes_of(listed(images))), memory, fixations, learning):
-            tables.append(objects_table(block.seen, block.names))
+            tables.append(objects_table(block.walked, block.names))
     whole = {"object": "Int64", "group": "Int64"}
     return pa.concat_tables(tables).to_pandas(use_threads=False).astype(whole)
 

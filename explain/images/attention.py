@@ -7,8 +7,8 @@ import numpy as np
 from saccade.agent.arrays import Doubles, Floats
 from saccade.agent.images.canvas import DIRECTIONS
 from saccade.agent.images.lattice import REST, SPAN, lattice_of
+from saccade.agent.images.sighting import Seen
 from saccade.agent.images.things import Thing
-from saccade.agent.images.walk import Seen
 from saccade.memory.plan import Plan
 
 

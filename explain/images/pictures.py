@@ -79,7 +79,7 @@ def attention(ink: Ink, story: Story, told: Story, shares: Attention) -> Picture
         panel(
             *(shares.misfit, EXPECTED),
             f"Where it is unlike the nearest {told['label']}",
-            f"The cells sum to the square of its distance, {told['distance']:.2f}.",
+            f"The cells sum to the square of its distance, {told['shape']['distance']:.2f}.",
         ),
     ]
     return Picture.of({"hconcat": panels}, "What each cell of the retina gave to the verdict")

@@ -5,7 +5,7 @@ import numpy as np
 from saccade.agent.arrays import Floats
 from saccade.agent.images.outline import RADII, RING
 from saccade.agent.images.poses import SIZE, Concept, Pose
-from saccade.agent.images.walk import Seen
+from saccade.agent.images.sighting import Seen
 
 SHARPNESS = 3.0
 """A concept's rim is blurred over its rings. Drawing steepens it by this much."""

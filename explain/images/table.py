@@ -1,11 +1,9 @@
 """The objects table."""
 
-from collections.abc import Iterable
-
 import pyarrow as pa
 
-from saccade.agent.images.story import Names, objects_of
-from saccade.agent.images.walk import Seen
+from saccade.agent.images.eye import ImageWalk, seen_in
+from saccade.agent.images.story import Names, row_of
 
 _TEXT, _NUMBER, _COUNT = pa.large_string(), pa.float64(), pa.int64()
 OBJECTS = pa.schema(
@@ -17,11 +15,11 @@ OBJECTS = pa.schema(
 )
 
 
-def objects_table(seens: Iterable[Seen], names: Names) -> pa.Table:
+def objects_table(walked: ImageWalk, names: Names) -> pa.Table:
     """An image in which nothing was found has one row, without a label."""
     rows = [
         {"file": seen.scene.name, "fixations": len(seen.fixations), "glimpses": seen.glimpses} | row
-        for seen in seens
-        for row in objects_of(seen, names) or [{}]
+        for seen in seen_in(walked)
+        for row in [row_of(walked, event, seen, names) for event in seen.events] or [{}]
     ]
     return pa.Table.from_pylist(rows, OBJECTS)

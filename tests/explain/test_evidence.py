@@ -6,7 +6,7 @@ import pytest
 import saccade
 from benchmarks import explanations
 from saccade.agent.arrays import sigmoid
-from saccade.agent.weighing import SWAY
+from saccade.agent.signals.weighing import SWAY
 from saccade.case import Case
 from saccade.explain.attention import attention_of
 from saccade.explain.evidence import UNEXPLAINED, decisions_of

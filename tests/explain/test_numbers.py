@@ -5,9 +5,12 @@ import pytest
 
 import saccade
 from saccade.agent.arrays import sigmoid
+from saccade.agent.signals.blocks import blocks_of
+from saccade.agent.signals.eye import signal_state
 from saccade.agent.spawning import Match
-from saccade.agent.walk import State, walk_scene
-from saccade.explain.beat_narrative import MOST_CLASSES, MOST_REASONS, NOTABLE_BITS
+from saccade.agent.walk import walk
+from saccade.explain.beat_narrative import MOST_CLASSES, MOST_REASONS
+from saccade.explain.event_narrative import NOTABLE_BITS
 from saccade.explain.memory_narrative import MOST_TOLD as MOST_HELD
 from saccade.explain.parse_tree import reasons
 from saccade.explain.recording_narrative import MOST_TOLD
@@ -25,36 +28,38 @@ class Truth:
     def __init__(self, samples, memory):
         tables = saccade.annotate(samples, RATE_HZ, memory=memory)
         self.beats, self.waves, self.unreadable = tables.beats, tables.waves, tables.unreadable
-        state = State.first(memory.snapshot())
-        walks = walk_scene(one_scene(samples, Choice(RATE_HZ)), state)
-        self.walks, self.plan = [each for each in walks if each.found], state.plan
+        state = signal_state(memory.snapshot())
+        self.walks, self.plan = [], state.plan
+        for block in blocks_of(one_scene(samples, Choice(RATE_HZ)), self.plan.rate_hz):
+            state, walked = walk(state, block)
+            self.walks += [walked] if walked.found else []
 
     def of(self, beat):
-        walked = [each for each in self.walks if each.found.first <= beat][-1]
-        event = beat - walked.found.first
+        walked = [each for each in self.walks if each.first <= beat][-1]
+        event = beat - walked.first
         return walked, walked.found, event, walked.found.main[event]
 
     def cause(self, beat):
         """The numbers of the test that cost the most."""
-        _, found, event, row = self.of(beat)
-        costs, tick = found.costs, 1 / self.plan.rate_hz
+        walked, found, event, row = self.of(beat)
+        costs, tick = walked.study.costs, 1 / self.plan.rate_hz
         bits = costs.outcome_bits[event] + costs.offset_bits[event]
         step = bits.argmax()
-        spawned = Match(found.matches.match[event]) is Match.SPAWNED
+        spawned = Match(walked.study.matches.match[event]) is Match.SPAWNED
         if spawned or costs.shape_bits[event] > bits[step] or not found.present[row, step]:
             return []
         ticks = found.ticks[row]
         offset = (
             ticks[step] - ticks[self.plan.steps[step].parent] if step else found.intervals[event]
         )
-        return [offset * tick, costs.expected[event, step] * tick]
+        return [offset * tick, costs.expected[event, step, 0] * tick]
 
 
 def check_beat(told, truth):
     sections, data, plan = sections_of(told), told.data, truth.plan
     beat = truth.beats.iloc[data["beat"]]
     walked, found, event, row = truth.of(beat.beat)
-    costs, matches, tick = found.costs, found.matches, 1 / plan.rate_hz
+    costs, matches, tick = walked.study.costs, walked.study.matches, 1 / plan.rate_hz
     check([told.prose.title.partition(", lead")[0]], [beat.beat, beat.seconds])
     assert sections["In short"][0].startswith(f"Labelled {beat.label} ")
     check(
@@ -71,7 +76,7 @@ def check_beat(told, truth):
     leads = (found.done.rows.event == event).sum()
     expected = [beat.seconds, beat.confidence, *[leads] * int(leads > 1)]
     if not np.isnan(beat.rr_ms):
-        expected += [costs.expected[event, 0] * tick, costs.spread[event, 0] * tick]
+        expected += [costs.expected[event, 0, 0] * tick, costs.spread[event, 0] * tick]
         expected += [beat.rr_ms / 1000, costs.offset_bits[event, 0]]
     if matches.expected[event] >= 0 and len(sections["The beat"]) > 3:
         expected += [matches.miss[event], plan.root.settings["outline"]["threshold"]]
@@ -85,9 +90,9 @@ def check_beat(told, truth):
     for index, step in enumerate(plan.steps):
         if index and plan.steps[step.parent].family.name in seconds:
             own, start = found.done.own[index], found.ticks[row, step.parent]
-            expected += [costs.expected[event, index] * tick]
+            expected += [costs.expected[event, index, 0] * tick]
             expected += [costs.chance[event, index]] * step.searched
-            expected += [(walked.ticks(own.aimed[row]) - start) * tick]
+            expected += [(walked.sight.window.ticks(own.aimed[row]) - start) * tick]
             if step.family.name in seconds:
                 expected += [(found.ticks[row, index] - start) * tick, seconds[step.family.name]]
             elif (verdict := found.done.verdicts[index][row]) <= 0:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import saccade
-from saccade.agent.retina import retina_of
-from saccade.agent.trace import TILE, Trace
+from saccade.agent.signals.retina import retina_of
+from saccade.agent.signals.trace import TILE, Trace
 from saccade.case import Case
 from saccade.explain.excerpts import Excerpt, excerpts_of
 from saccade.explain.pictures.paper import MOST_POINTS, trace

@@ -45,7 +45,7 @@ def test_learning_twice_changes_nothing_and_outlives_the_file(run, shapes, folde
     (folder / "a.png").unlink()
     told = " ".join(run("narrate", "a.png", "--memory", shapes).out.split())
     assert "Its file is gone" in told
-    assert "at 30, 40 and 23 pixels across, is square" in told
+    assert "Object 0: square Salience drew the gaze to 30, 40" in told
 
 
 def test_labels_and_a_pointer_teach_from_the_command_line(run, empty, folder, tmp_path):

@@ -7,7 +7,9 @@ import saccade
 from benchmarks import shape_scenes as scenes
 from benchmarks.images_shapes import matched, overlaps, tracking, write
 from benchmarks.shape_scenes import Instance, draw
-from saccade.agent.images.walk import State, walk
+from saccade.agent.images.discovery import discover
+from saccade.agent.images.eye import image_state, seen_in
+from saccade.agent.walk import walk
 from saccade.ingest.images import array_image
 from saccade.memory.graph import Graph
 from saccade.memory.snapshot import Snapshot
@@ -15,7 +17,7 @@ from tests.memory.conftest import address, folder, own_environment, running_serv
 
 __all__ = ["address", "folder", "own_environment", "running_server", "server"]
 
-BLANK = State.first(Snapshot.of(Graph()))
+BLANK = image_state(Snapshot.of(Graph()))
 SPAWNED = "MATCH (s:Surprise)-[:SPAWNED]->(i) RETURN s.bits AS bits, i.id AS id, i.state AS state"
 
 
@@ -40,7 +42,7 @@ def test_triangles_of_any_proportions_are_one_concept():
     truth = [
         [Instance("triangle", 60, 60, 14, 40 * shear, shear)] for shear in np.linspace(0, 1, 12)
     ]
-    assert len(walk(BLANK, images(truth))[0].shapes) == 1
+    assert len(walk(BLANK, images(truth))[0].shapes.ids) == 1
 
 
 def test_a_new_shape_surprises_spawns_fades_and_can_be_forgotten(shapes, tmp_path):
@@ -81,12 +83,17 @@ def test_scattered_shapes_get_no_control(shapes):
 def test_a_face_becomes_a_composite_and_a_star_does_not(turning):
     random = np.random.default_rng(0)
     faces = images([scenes.face(random, turning=turning) for _ in range(50)], 160)
-    state = walk(BLANK, faces[:30], discover=True)[0]
-    sizes = [sorted(len(g.things) for g in seen.groups) for seen in walk(state, faces[30:])[1]]
-    assert len(state.structure.controls) == 3
-    assert sizes.count([1, 4]) >= 18
-    cut = replace(state, structure=replace(state.structure, controls=[]))
-    assert {len(group.things) for group in walk(cut, faces[:1])[1][0].groups} == {1}
+    state, walked = walk(BLANK, faces[:30])
+    found = discover(seen_in(walked), Graph())
+    assert len(found.controls) == 3
+
+    def sizes(graph):
+        knowing = replace(image_state(Snapshot.of(graph)), shapes=state.shapes)
+        seens = seen_in(walk(knowing, faces[30:])[1])
+        return [sorted(len(group.things) for group in seen.groups) for seen in seens]
+
+    assert sizes(found).count([1, 4]) >= 18
+    assert max(map(max, sizes(replace(found, controls=[])))) == 1
 
 
 def test_either_store_keeps_a_composite_and_misses_its_part(address, tmp_path):
@@ -95,14 +102,15 @@ def test_either_store_keeps_a_composite_and_misses_its_part(address, tmp_path):
     with saccade.Memory(address) as memory:
         memory.create(blank=True)
         saccade.learn_images(faces, memory=memory)
-        whole = saccade.narrate(memory=memory).data["controls"][-1]["makes"]
+        composites = saccade.narrate(memory=memory).data["composites"]
+        whole = max(composites, key=lambda each: len(each["name"]))["indicator"]
         saccade.label({whole: "face"}, memory=memory)
         found = saccade.annotate_images(faces / "00003.png", memory=memory)
         assert found.composite.fillna("").sort_values().tolist() == ["", *["face"] * 4]
 
         one_eyed = write(tmp_path / "one-eyed", [scenes.face(random)[1:]], 160)
         saccade.learn_images(one_eyed, memory=memory)
-        assert "it is absent" in saccade.narrate(one_eyed, memory=memory).text()
+        assert "the lack of" in " ".join(saccade.narrate(one_eyed, memory=memory).text().split())
         tried = "MATCH ()-[c:CONTROL]->() RETURN sum(c.tried - c.confirmed) AS failed"
         failed = saccade.query(tried, memory=memory).failed[0]
         key = saccade.query("MATCH (r:Recording) WHERE r.ordinal = 15 RETURN r.id", memory=memory)

@@ -9,7 +9,8 @@ from PIL import Image
 import saccade
 from benchmarks.images import score, write_scenes
 from saccade.agent.images import evolving
-from saccade.agent.images.walk import State, walk
+from saccade.agent.images.eye import image_state
+from saccade.agent.walk import walk
 from saccade.ingest.images import open_image
 from saccade.memory.snapshot import Snapshot
 
@@ -45,9 +46,9 @@ def test_a_kind_vanishes_with_its_prototypes(digits):
     scenes = [open_image(digits / "test" / f"{number}.png") for number in range(30)]
 
     def names(nodes):
-        _, seens = walk(State.first(Snapshot.of(replace(graph, indicators=nodes))), scenes)
+        _, walked = walk(image_state(Snapshot.of(replace(graph, indicators=nodes))), scenes)
         named = {node.id: node.name for node in nodes}
-        return {named.get(thing.kind) for seen in seens for thing in seen.things} - {None}
+        return {named.get(thing.kind) for thing in walked.sight.all} - {None}
 
     assert names(graph.indicators) == {"3", "5", "8"}
     assert names([n for n in graph.indicators if (n.role, n.name) != ("voter", "5")]) == {"3", "8"}
@@ -71,7 +72,7 @@ def test_attention_adds_up_to_the_verdict(digits):
     odds = pytest.approx(claim["log_odds"], abs=0.05)
     assert sum(attention["log_odds"]) + attention["blank"] == odds
     assert sum(vote["weight"] * vote["log_odds"] for vote in claim["votes"]) == odds
-    assert sum(attention["misfit"]) == pytest.approx(thing["distance"] ** 2, abs=0.05)
+    assert sum(attention["misfit"]) == pytest.approx(thing["shape"]["distance"] ** 2, abs=0.05)
     looks = sum(len(h["microsaccades"]) for each in data["fixations"] for h in each["hypotheses"])
     assert data["glimpses"] == len(data["fixations"]) + looks
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from benchmarks.shape_scenes import Instance, draw
+from saccade.agent.fit import Descent, Examples, Recipe
 from saccade.agent.images.canvas import Canvas
 from saccade.agent.images.evolving import evolve
 from saccade.agent.images.examples import Specimen
 from saccade.agent.images.lattice import Lattice
 from saccade.agent.images.teaching import new_root
-from saccade.agent.teaching.fit import Descent, Examples, Recipe
 from saccade.agent.vote import blend, nearest
 
 

@@ -1,0 +1,1 @@
+"""What the agent needs for scenes that have one axis, time."""
