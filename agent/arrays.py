@@ -1,15 +1,14 @@
 """Array types, and the one way that inner loops are compiled."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from saccade.memory.graph import Floats
-
-__all__ = ["Doubles", "Flags", "Floats", "Ints", "compiled", "running_mean", "runs_of", "sigmoid"]
+from saccade.memory.graph import Floats as Floats
 
 Doubles = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -26,6 +25,16 @@ def compiled(function: Function) -> Function:
     options = {"cache": True, "nogil": True, "error_model": "numpy"}
     fastmath = {"reassoc", "contract", "arcp", "nsz"}
     return cast(Function, cast(Any, numba).njit(fastmath=fastmath, **options)(function))
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Spare each block the page faults of the last one's arrays, a third of its time.
+
+    glibc hands freed memory back to the system once it exceeds twice the largest array yet freed.
+    This array is never written, so it costs nothing.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:

@@ -55,6 +55,8 @@ class Outlines:
 
     glimpses: Floats
     """By event and microsaccade: a shift in a signal, a turn in an image."""
+    tries: Ints
+    """How many of its microsaccades were made."""
     ticks: Ints
     leads: Ints
     """Only outlines of one lead are compared."""
@@ -149,13 +151,14 @@ def _compare(shapes: Shapes, memory: ShapeIndex, outlines: Outlines) -> tuple[Sh
     allowed = ration + outlines.ticks // TICKS_A_SPAWN
     own = shapes.widened(min(max(allowed.max(initial=0) - old, 1) + 1, len(glimpses)))
     matches = Matches.blank(len(glimpses), glimpses.shape[2])
-    events = glimpses, outlines.ticks, outlines.leads, outlines.clean, allowed
+    events = glimpses, outlines.tries, outlines.ticks, outlines.leads, outlines.clean, allowed
     held = old, own.templates, own.totals, own.ledger, own.misfits
     total = _track(*events, outlines.threshold, outlines.noisy, *held, *vars(matches).values())
 
     ids, known = list(shapes.ids), list(shapes.known)
     for event in np.flatnonzero(matches.match == Match.SPAWNED):
-        known.append(memory.recall(np.r_[glimpses[event], own.templates[None, len(ids)]]))
+        tried = glimpses[event, : outlines.tries[event]]
+        known.append(memory.recall(np.r_[tried, own.templates[None, len(ids)]]))
         if recalled := known[-1]:
             matches.match[event], matches.distance[event] = Match.RECALLED, recalled.distance
         ids.append(recalled.id if recalled else shape_id(glimpses[event, 0]))
@@ -208,6 +211,7 @@ def unlike_the_last(glimpses: Floats, within: float) -> Flags:
 @compiled
 def _track(
     glimpses: Floats,
+    tries: Ints,
     ticks: Ints,
     leads: Ints,
     clean: Flags,
@@ -238,13 +242,13 @@ def _track(
         if likeliest >= 0:
             best, aligned = _nearest(seen, FIRST_TRIES, templates[likeliest])
             if best > PLAINLY * threshold:
-                best, aligned = _nearest(seen, len(seen), templates[likeliest])
+                best, aligned = _nearest(seen, tries[event], templates[likeliest])
         expected[event], miss[event] = likeliest, best
         if best > PLAINLY * threshold:
             for row in range(count):
                 recent = ticks[event] - ledger[row, _LAST_SEEN] < FORGOTTEN_TICKS
                 if row != likeliest and ledger[row, _LEAD] == leads[event] and recent:
-                    gap, attempt = _nearest(seen, len(seen), templates[row])
+                    gap, attempt = _nearest(seen, tries[event], templates[row])
                     if gap < best:
                         best, chosen, aligned = gap, row, attempt
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, Protocol, Self, TypeVar
 
-from saccade.agent.arrays import Floats
+from saccade.agent.arrays import Floats, keep_freed_memory
 from saccade.agent.beliefs import Beliefs, Costs, update
 from saccade.agent.routes import Findings, Route
 from saccade.agent.spawning import Matches, Outlines, Shapes, match_shapes
@@ -95,6 +95,7 @@ class Walked(Generic[Block, Sight, Found]):
 def walk(
     state: State[Block, Sight, Found], block: Block, sight_only: bool = False
 ) -> tuple[State[Block, Sight, Found], Walked[Block, Sight, Found]]:
+    keep_freed_memory()
     eye, sight = state.eye.sight(state, block)
     state, study = replace(state, eye=eye, events=state.events + len(sight)), None
     if len(sight) and not sight_only:

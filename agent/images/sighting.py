@@ -74,6 +74,7 @@ class Things:
             events = self.earlier + start + np.array(list(new), np.int64)
             yield Outlines(
                 glimpses.reshape(-1, TURNS, WIDTH),
+                tries=np.full_like(events, TURNS),
                 ticks=events * (TICKS_A_SPAWN // THINGS_A_SPAWN),
                 leads=np.zeros_like(events),
                 clean=np.array([outline.whole for outline in new.values()], np.bool_),

@@ -17,9 +17,12 @@ def outlines_of(outliner: Outliner, window: Window, events: Events) -> Outlines:
     tries = (events.lead * trace.width + events.columns)[:, None] + MICROSACCADES
     first = outliner.outline(trace, tries[:, :FIRST_TRIES].ravel()).reshape(len(events), -1, width)
     glimpses = np.empty((*tries.shape, width), np.float32)
-    glimpses[:, :FIRST_TRIES], glimpses[:, FIRST_TRIES:] = first, first[:, :1]
+    glimpses[:, :FIRST_TRIES], made = first, np.full(len(events), FIRST_TRIES)
     odd = unlike_the_last(first, PLAINLY * outliner.threshold).nonzero()[0]
     further = outliner.outline(trace, tries[odd, FIRST_TRIES:].ravel())
     glimpses[odd, FIRST_TRIES:] = further.reshape(len(odd), -1, width)
+    made[odd] = len(MICROSACCADES)
     ticks = events.columns + window.origin
-    return Outlines(glimpses, ticks, events.lead, events.clean, outliner.threshold, noisy=True)
+    return Outlines(
+        glimpses, made, ticks, events.lead, events.clean, outliner.threshold, noisy=True
+    )
