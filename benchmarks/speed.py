@@ -143,35 +143,6 @@ def length(data: Path) -> None:
     show("`learn`, whole process", pd.DataFrame(rows).T)
 
 
-def commands(data: Path) -> None:
-    rows: dict[str, dict[str, float]] = {}
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        records = {"10 s": data / "ludb/1", "30 min, noisy": data / "mitdb/203"}
-        for title, record in (records | {"24 hours": holter(data / "mitdb", folder)}).items():
-            memory, export = ["--memory", folder / title], folder / f"{title}.saccade"
-            lines = {
-                "learn": ["learn", record],
-                "review": ["review", record.name],
-                "narrate": ["narrate", record.name],
-                "narrate --at": ["narrate", record.name, "--at", 5],
-                "report": ["narrate", record.name, "--format", "html"],
-                "query": ["query", "MATCH (s:Surprise) RETURN s.id, s.bits"],
-                "check": ["check"],
-                "export": ["export", export],
-                "teach --at": ["teach", record, "--at", 5.1, "--name", "mark"],
-            }
-            rows[title] = {}
-            for name, words in lines.items():
-                if name == "teach --at":
-                    memory = ["--memory", folder / f"{title} blank"]
-                    cost_of("-m", "saccade", "init", "--blank", *memory)
-                rows[title][name] = cost_of("-m", "saccade", *words, *memory).seconds
-            imported = ["import", export, "--memory", folder / f"{title} copy"]
-            rows[title]["import"] = cost_of("-m", "saccade", *imported).seconds
-    show("Commands, whole process, seconds", pd.DataFrame(rows))
-
-
 def first(data: Path) -> None:
     with TemporaryDirectory() as cache:
         os.environ["NUMBA_CACHE_DIR"] = cache
@@ -182,4 +153,4 @@ def first(data: Path) -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        run_parts(__doc__, leads, bulk, processes, learning, length, commands, first)
+        run_parts(__doc__, leads, bulk, processes, learning, length, first)
