@@ -74,7 +74,7 @@ def read_layout(lines: Sequence[str]) -> Layout:
     separator = _separator(body)
     if separator == "," and _is_one_decimal_column(lines):
         separator = NO_SEPARATOR
-    sample = [_split(line, separator) for line in body]
+    sample = [split_cells(line, separator) for line in body]
     if max(map(len, sample)) > MAX_CHANNELS:
         raise InputError(
             f"has more columns than the limit of {MAX_CHANNELS}; write one row for each sample"
@@ -82,11 +82,11 @@ def read_layout(lines: Sequence[str]) -> Layout:
     clocks = _value_columns(sample)
     if all(clocks.values()):
         raise InputError(NO_TABLE)
-    rows = [[] if is_comment(line) else _split(line, separator) for line in lines]
+    rows = [[] if is_comment(line) else split_cells(line, separator) for line in lines]
     first = _first_row(rows, clocks, sample)
     if first and not _is_column_title(lines[first - 1].strip(PADDING), alone=first == 1):
         first += len(list(takewhile(QUOTED_GAP.__eq__, lines[first:])))  # spacing below a heading
-    width = max(len(_trimmed(row)) for row in sample if _fits(row, clocks))
+    width = max(len(trimmed(row)) for row in sample if _fits(row, clocks))
     preamble = read_preamble(lines[:first])
     titles = _titles(lines[:first], separator, width, preamble, [*clocks])
     if separator == "," and not titles and any(re.search(r"(^|,)-0,\d|,00\d", x) for x in body):
@@ -116,7 +116,7 @@ def _separator(body: Sequence[str]) -> str:
             return separator
 
     def explained(separator: str) -> int:
-        cells = (cell for line in body for cell in _split(line, separator))
+        cells = (cell for line in body for cell in split_cells(line, separator))
         return sum(len(re.sub(r"[\s,]", "", c)) for c in cells if is_number(c) or is_clock(c))
 
     if 2 * sum("," in line for line in bare) > len(bare):
@@ -134,7 +134,7 @@ def _is_one_decimal_column(lines: Sequence[str]) -> bool:
     wholes = [float(lines[i].partition(",")[0]) for i in numeric]
     if len(wholes) > 1 and all(later > earlier for earlier, later in pairwise(wholes)):
         return False
-    above = _trimmed(_split(lines[numeric[0] - 1], ",")) if numeric[0] else []
+    above = trimmed(split_cells(lines[numeric[0] - 1], ",")) if numeric[0] else []
     if len(above) == 2 and (is_other(*split_unit(above[0])) or is_ecg(*split_unit(above[0]))):
         return False
     telling = sum(bool(_ONLY_DECIMAL_COMMA.search(lines[i])) for i in numeric)
@@ -145,7 +145,7 @@ def _is_one_decimal_column(lines: Sequence[str]) -> bool:
     return len(above) == 1 and (is_lead_title(above[0]) or bool(split_unit(above[0])[1]))
 
 
-def _split(line: str, separator: str) -> Row:
+def split_cells(line: str, separator: str) -> Row:
     if line == QUOTED_GAP:
         return ["NaN"]
     if separator == SPACES:
@@ -158,7 +158,7 @@ def _cell(row: Row, position: int) -> str:
     return row[position] if position < len(row) else ""
 
 
-def _trimmed(row: Row) -> Row:
+def trimmed(row: Row) -> Row:
     return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
 
 
@@ -277,7 +277,7 @@ def _title_cells(line: str, separator: str, width: int) -> Row:
             if len(cells) != width:
                 cells = re.split(between, line.strip())
         return [cell.strip(PADDING) for cell in cells] if len(cells) == width else []
-    cells = _trimmed(_split(line, separator))
+    cells = trimmed(split_cells(line, separator))
     if len(cells) < width and line.startswith(" "):
         cells = line.split()  # numpy.savetxt writes its header as it is given
     if len(cells) == width - 1 > 0 and line.startswith('"') and all(map(is_lead_title, cells[-1:])):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from saccade.errors import InputError
 from saccade.ingest.text_cells import INFINITE, MISSING, PADDING, Column, clock_seconds, numbers
+from saccade.ingest.text_ending import is_cut
 from saccade.ingest.text_layout import QUOTED_GAP, SPACES, Field, Layout, is_comment
 
 HEAD_CHARACTERS = 1 << 18  # holds any preamble, and seconds of samples after it
@@ -41,21 +42,25 @@ def read_head(path: Path) -> list[str]:
             ".hea header beside it"
         )
     lines = text.split("\n")
-    return lines[:-1] if len(text) == HEAD_CHARACTERS and len(lines) > 1 else lines
+    # The last has no end, so it may be cut. It only counts if no other line can hold samples.
+    return lines[:-1] if any(re.search(r"\d", line) for line in lines[:-1]) else lines
 
 
 def read_rows(path: Path, layout: Layout) -> Generator[Rows]:
     with _open(path) as stream:
         for _ in range(layout.skipped_lines):
             stream.readline()
-        line = layout.skipped_lines + 1
+        line, before = layout.skipped_lines + 1, "\n"
         while text := stream.read(BLOCK_CHARACTERS):
             rest = stream.readline(BLOCK_CHARACTERS)
             if len(rest) == BLOCK_CHARACTERS:
                 raise InputError(f"a line after line {line} has no end; export the file again")
             text += rest
+            if not text.endswith("\n"):
+                yield _parse(_ended(text, before, layout), line, layout)
+                return  # what a logger adds from now on would begin in the middle of a row
             yield _parse(text, line, layout)
-            line += text.count("\n")
+            line, before = line + text.count("\n"), text
 
 
 def column(rows: Rows, field: Field, layout: Layout) -> Column:
@@ -78,6 +83,12 @@ def labelled(rows: Rows, field: Field) -> NDArray[np.bool_]:
 
 def _open(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="replace")
+
+
+def _ended(text: str, before: str, layout: Layout) -> str:
+    """The end of a file, with its last line either ended or blanked."""
+    rows, end, last = text.rstrip("\0").rpartition("\n")
+    return rows + end + ("" if is_cut(last, before + rows + end, layout) else last) + "\n"
 
 
 def _parse(text: str, first_line: int, layout: Layout) -> Rows:
@@ -116,7 +127,7 @@ def _table(text: str, first_line: int, layout: Layout) -> pd.DataFrame:
         raise (
             _too_wide(first_line + int(found[1]) - 3) if found else _open_quote(first_line)
         ) from error
-    if len(table) != text.count("\n") + (not text.endswith("\n")):
+    if len(table) != text.count("\n"):
         raise _open_quote(first_line)
     table.columns = range(layout.width + 1)
     spare = pd.to_numeric(table.pop(layout.width), errors="coerce").notna().to_numpy()
