@@ -49,16 +49,21 @@ def find_recordings(paths: Iterable[str | Path]) -> list[tuple[str, str]]:
         inside = list(_walk(path)) if given and not record and os.path.isdir(path) else []
         for place in [str(file) for file in inside] or [str(record or given)]:
             found.setdefault(os.path.realpath(place), place)
-    places = list(found.values())
-    listed = {Path(place) for place in places}
-    places = [
-        place
-        for place in places
-        if not place.endswith(HEADER)
-        or is_address(place)
-        or owners(Path(place).parent).of_segment.get(Path(place)) not in listed
-    ]
+    places = _without_segments(list(found.values()), owners)
     return list(zip(_distinct_names(places), places, strict=True))
+
+
+def _without_segments(places: Sequence[str], owners: Callable[[Path], _Owners]) -> list[str]:
+    """Leaves out the segments of records that are listed too."""
+    headers = {Path(place) for place in places if place.endswith(HEADER) and not is_address(place)}
+    # Asking costs a read of every header in the folder, and a header alone there has no owner.
+    folders = Counter(header.parent for header in headers)
+    segments = {
+        header
+        for header in headers
+        if folders[header.parent] > 1 and owners(header.parent).of_segment.get(header) in headers
+    }
+    return [place for place in places if Path(place) not in segments]
 
 
 def is_address(path: str) -> bool:

@@ -1,3 +1,5 @@
+import pytest
+
 from saccade.ingest import find_recordings
 from tests.ingest.reading import refusal
 
@@ -47,3 +49,9 @@ def test_what_cannot_be_read_stays_in_the_batch(tmp_path):
 def test_an_address_is_kept_as_one_record():
     address = "physionet://mitdb/1.0.0/119"
     assert find_recordings([address, f"{address}.hea"]) == [("119", f"{address}.hea")]
+
+
+def test_one_record_is_found_without_reading_its_neighbours(tmp_path, monkeypatch):
+    touch(tmp_path, "1.hea", "2.hea")
+    monkeypatch.setattr("saccade.ingest.finding.owners_in", lambda _: pytest.fail("read them"))
+    assert found(tmp_path / "1") == ["1"]
