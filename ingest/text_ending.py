@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from saccade.ingest.text_cells import clock_seconds, is_clock, is_missing, is_number, numbers
-from saccade.ingest.text_layout import SAMPLE_ROWS, Layout, is_comment, split_cells, trimmed
+from saccade.ingest.text_layout import SAMPLE_ROWS, Layout
+from saccade.ingest.text_lines import is_comment, split_cells, trimmed
 
 MIN_HABIT_ROWS = 50  # fewer can rise, or have equally many decimals, by chance
 _WHOLE_PART = re.compile(r"^\W?\d*")

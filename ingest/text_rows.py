@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from saccade.errors import InputError
 from saccade.ingest.text_cells import INFINITE, MISSING, PADDING, Column, clock_seconds, numbers
 from saccade.ingest.text_ending import is_cut
-from saccade.ingest.text_layout import QUOTED_GAP, SPACES, Field, Layout, is_comment
+from saccade.ingest.text_layout import Field, Layout
+from saccade.ingest.text_lines import QUOTED_GAP, SPACES, is_comment
 
 HEAD_CHARACTERS = 1 << 18  # holds any preamble, and seconds of samples after it
 BLOCK_CHARACTERS = 1 << 21  # pandas takes about ten times as many bytes to parse them

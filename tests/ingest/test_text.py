@@ -166,6 +166,7 @@ TABLE = rows("{s},{mv}")
         (["t,ecg", "0.0,oops", *TABLE[1:]], "line 2 has no number in column 2"),
         (["t,ecg", *TABLE[:9], "0.036,1,2,3", *TABLE[10:]], "line 11 has more columns"),
         (["t,ecg", *TABLE[:9], '0.036,"1', *TABLE[10:]], "quotation mark"),
+        (["t,ecg", *TABLE, "1"], "backwards on line 302"),
         (["t,ecg", *TABLE, *TABLE], "backwards on line 302"),
         (["t,ecg", *rows("{s:.3f},{mv:.3f}", ",")], "both columns and decimals"),
         (["t;ecg", "0;998", "4;1.024", "8;999"], "decimals or thousands"),
