@@ -1,8 +1,9 @@
 """From a reader's source to a scene: leads, rate, limits, millivolts and error messages."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from saccade.ingest.source import (
 
 RATE_AGREEMENT = 1e-3  # lets --fs 250 stand for a header's 249.89
 MIN_CHUNK_SAMPLES = CHUNK_SAMPLES // 8  # so that a joined chunk is hardly longer than any other
+MAX_HELD_SAMPLES = 1 << 21  # over the leads: 8 MB, to spare a short file its second reading
 MAX_OFFSET_SWINGS = 1000  # past this, an offset leaves float32 under 14 bits for the signal
 
 
@@ -80,9 +82,16 @@ def assemble(
                 ]
                 yield [_single(*lead) for lead in zip(block, offsets, scales, strict=True)]
 
-    scene = Scene(name, leads, chunks, location, source.start)
-    check_length(scene.seconds, sum(lead.samples for lead in leads))
+    samples = sum(lead.samples for lead in leads)
+    held = location is not None and samples <= MAX_HELD_SAMPLES
+    scene = Scene(name, leads, _read_once(chunks) if held else chunks, location, source.start)
+    check_length(scene.seconds, samples)
     return scene
+
+
+def _read_once(chunks: Callable[[], Iterator[Chunk]]) -> Callable[[], Iterator[Chunk]]:
+    whole = cache(lambda: list(chunks()))
+    return lambda: ([values.copy() for values in chunk] for chunk in whole())
 
 
 def _gathered(blocks: Iterator[Block]) -> Iterator[Block]:

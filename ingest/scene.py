@@ -27,7 +27,7 @@ class Scene:
     name: str
     leads: tuple[Lead, ...]
     chunks: Callable[[], Iterator[Chunk]]
-    """Reads the recording from its start, afresh on each call."""
+    """Gives the recording from its start, on each call."""
     source: str | None = None
     """The absolute path or the address that it was read from."""
     start: datetime | None = None

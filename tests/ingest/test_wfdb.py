@@ -57,6 +57,13 @@ def test_a_long_record_comes_in_bounded_chunks(tmp_path):
     np.testing.assert_allclose(values(scene)[0], signal, atol=1e-6)
 
 
+def test_a_short_record_is_read_once(tmp_path):
+    scene = open_scene(write(tmp_path, "r", {"II": wave(100)}))
+    next(scene.chunks())[0][:] = 0
+    (tmp_path / "r.dat").unlink()
+    np.testing.assert_allclose(values(scene)[0], wave(100), atol=1e-6)
+
+
 @pytest.mark.parametrize("suffix", ["", ".hea", ".dat"])
 def test_a_record_opens_by_any_of_its_files(tmp_path, suffix):
     folder = tmp_path / "Études [1] v1.2"
