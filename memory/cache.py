@@ -40,7 +40,7 @@ def save(home: Path, snapshot: Snapshot) -> None:
             with replacing(folder / f"{name}.npy") as file:
                 np.save(file, array)
         contents = rows.graph_contents(snapshot.structure)
-        portable.write(folder / _STRUCTURE, contents, migrations.latest())
+        portable.write(folder / _STRUCTURE, contents, migrations.latest(), compression=None)
 
 
 def clear(home: Path) -> None:

@@ -22,6 +22,10 @@ class Change:
 
     shapes: Mapping[str, Shape | None]
     restructured: bool
+    counts: Mapping[str, int]
+    """Of the nodes that are no shapes."""
+    controls: Controls
+    """Those that leave such nodes."""
 
 
 def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
@@ -75,7 +79,12 @@ def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
         key not in stored or nodes[key] | {"count": stored[key]["count"]} != stored[key]
         for key in fixed
     )
-    return Change(_shapes(nodes, shaped, after) | dict.fromkeys(retired), restructured)
+    return Change(
+        _shapes(nodes, shaped, after) | dict.fromkeys(retired),
+        restructured,
+        {key: nodes[key]["count"] for key in fixed},
+        {ends: edge for ends, edge in after.items() if ends[0] in fixed},
+    )
 
 
 def _mentioned(lesson: Lesson) -> set[str]:

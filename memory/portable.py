@@ -28,8 +28,8 @@ def arrow_schema(table: Table) -> pa.Schema:
     return pa.schema([(name, _TYPES[kind]) for name, kind in table.columns.items()])
 
 
-def write(path: Path, contents: Contents, version: int) -> None:
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+def write(path: Path, contents: Contents, version: int, compression: str | None = "zstd") -> None:
+    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
     with replacing(path) as file, ZipFile(file, "w") as archive:
         # A bare ZipInfo carries a fixed date, which keeps equal contents equal in bytes.
         archive.writestr(ZipInfo(_MANIFEST), json.dumps({"kind": _KIND, "version": version}))

@@ -1,9 +1,11 @@
 """Keeping a snapshot in step with its store without reloading the graph."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from saccade.memory import cache, checking, reading, tables
 from saccade.memory.committing import Change
+from saccade.memory.controls import Controls
 from saccade.memory.graph import Graph
 from saccade.memory.shapes import ShapeIndex
 from saccade.memory.snapshot import Snapshot
@@ -15,19 +17,23 @@ class WorkingCopy:
 
     def __init__(self, home: Path) -> None:
         self._home = home
-        self.commit = ""
-        self._shapes: ShapeIndex | None = None
-        self._structure: Graph | None = None
-        self._counts_lag = False
-        self._saved = False
+        self._hold("", None)
+
+    def _hold(self, commit: str, cached: Snapshot | None) -> None:
+        self._commit, self._saved = commit, bool(cached)
+        self._shapes = cached.shapes if cached else None
+        self._adopt(cached.structure if cached else None)
+
+    def _adopt(self, structure: Graph | None) -> None:
+        self._structure = structure
+        # Newer than the structure's own, and kept apart since a new structure means a new plan.
+        self._counts: dict[str, int] = {}
+        self._controls: Controls = {}
 
     def at(self, commit: str) -> Snapshot | None:
         """The snapshot of this commit, if it can be had without the database."""
-        if commit != self.commit:
-            cached = cache.load(self._home, commit)
-            self.commit, self._counts_lag, self._saved = commit, False, bool(cached)
-            self._shapes = cached.shapes if cached else None
-            self._structure = cached.structure if cached else None
+        if commit != self._commit:
+            self._hold(commit, cache.load(self._home, commit))
         if self._shapes is None or self._structure is None:
             return None
         return Snapshot(commit, self._structure, self._shapes)
@@ -41,16 +47,27 @@ class WorkingCopy:
 
     def snapshot(self, tx: Transaction) -> Snapshot:
         shapes = self.shapes(tx, tables.head(tx)["commit_id"])
-        if self._structure is None:
-            self._structure, self._counts_lag = reading.structure(tx), False
-        return Snapshot(self.commit, self._structure, shapes)
+        if (structure := self._structure) is None:
+            self._adopt(structure := reading.structure(tx))
+        return Snapshot(self._commit, structure, shapes)
 
     def advance(self, commit: str, change: Change) -> None:
         assert self._shapes is not None
         self._shapes = self._shapes.advanced(change.shapes)
+        self._counts |= change.counts
+        self._controls |= change.controls
         if change.restructured:
-            self._structure = None
-        self.commit, self._counts_lag, self._saved = commit, True, False
+            self._adopt(None)
+        self._commit, self._saved = commit, False
+
+    def _recounted(self) -> Graph | None:
+        if (old := self._structure) is None:
+            return None
+        return Graph(
+            [replace(node, count=self._counts.get(node.id, node.count)) for node in old.indicators],
+            [self._controls.get((edge.source, edge.target), edge) for edge in old.controls],
+            old.links,
+        )
 
     @property
     def unsaved(self) -> bool:
@@ -60,8 +77,8 @@ class WorkingCopy:
         """Leave the store's latest snapshot on disk."""
         self.at(tables.head(tx)["commit_id"])
         if not self._saved:
-            if self._counts_lag:
-                self._structure = None
+            if self._counts:
+                self._adopt(self._recounted())
             cache.save(self._home, self.snapshot(tx))
             self._saved = True
 
@@ -70,10 +87,8 @@ class WorkingCopy:
         self.at(tables.head(tx)["commit_id"])
         if self._shapes is None:
             return []
-        found = checking.index_faults(
-            tx, self._shapes, None if self._counts_lag else self._structure
-        )
+        found = checking.index_faults(tx, self._shapes, self._recounted())
         if found:
             cache.clear(self._home)
-            self.commit, self._shapes, self._structure = "", None, None
+            self._hold("", None)
         return [f"{fault}; it was discarded and will be rebuilt" for fault in found]

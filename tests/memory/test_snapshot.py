@@ -50,6 +50,18 @@ def test_the_structure_keeps_its_identity_until_it_changes(learned):
     assert "U_peak" not in {node.id for node in learned.snapshot().structure.indicators}
 
 
+def test_new_counts_reach_the_cache_without_a_reading_of_the_graph(learned, monkeypatch):
+    learned.snapshot()
+    learned.commit(lesson("d"))
+    assert learned.check() == []
+    with monkeypatch.context() as patch:
+        patch.delattr("saccade.memory.reading.structure")
+        learned.close()
+    cached, fresh = learned.snapshot().structure, Snapshot.of(learned.graph()).structure
+    assert cached.controls == fresh.controls
+    assert [node.count for node in cached.indicators] == [node.count for node in fresh.indicators]
+
+
 def test_a_current_cache_is_read_without_the_lock_or_the_database(embedded, folder):
     embedded.close()
     embedded.status()
