@@ -30,6 +30,9 @@ def sync_folder(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():
+        # The rename would put a plain file in the place of a pipe, or of /dev/null.
+        raise OSError("it is not a regular file")
     descriptor, name = mkstemp(PARTIAL, f"{path.name}.", path.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -85,6 +85,10 @@ def test_an_export_that_cannot_be_written(embedded, folder, tmp_path):
         embedded.export(tmp_path / "nowhere" / "out.saccade")
     with pytest.raises(InputError, match="own folder"):
         embedded.export(folder / "graph.lbug")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(StoreError, match="not a regular file"):
+        embedded.export(pipe)
+    assert pipe.is_fifo()
 
 
 def test_graphml_holds_the_networkx_graph(learned, tmp_path):
