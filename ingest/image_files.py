@@ -68,7 +68,7 @@ def read_labels(table: str | Path, images: Sequence[tuple[str, str]]) -> dict[st
             rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
             if not {"file", "label"} <= set(rows.fieldnames):
                 raise InputError(f"{table}: needs the columns file and label (and may have x, y)")
-            for row in rows:
+            for row in (row for row in rows if any(row.values())):
                 where, name = f"{table}, line {rows.line_num}", Path(row["file"].strip()).as_posix()
                 if name not in paths:
                     raise InputError(f"{where}: {row['file']!r} is not among the images given")
