@@ -8,6 +8,7 @@ from saccade.errors import InputError
 from saccade.memory import portable, tables
 from saccade.memory.files import PARTIAL, file_errors, private_folder
 from saccade.memory.store import Transaction
+from saccade.migrations.schema import rows_of
 
 KEPT = 5
 """Enough to step back past damage that was noticed late, at a bounded cost in space."""
@@ -53,8 +54,8 @@ def holding(home: Path, recording_id: str) -> list[Path]:
 
     def holds(path: Path) -> bool:
         try:
-            pages = portable.read(path)("Recording")
-            return any(row["id"] == recording_id for page in pages for row in page)
+            recordings = rows_of(portable.read(path), "Recording")
+            return any(row["id"] == recording_id for row in recordings)
         except InputError:
             return True
 

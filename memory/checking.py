@@ -11,12 +11,10 @@ from saccade import migrations
 from saccade.errors import StoreError
 from saccade.memory import reading, rows, tables
 from saccade.memory.graph import Control, Graph
+from saccade.memory.rows import Nodes
 from saccade.memory.shapes import ShapeIndex
 from saccade.memory.store import Transaction
 from saccade.memory.validation import VOCABULARY
-from saccade.migrations.schema import Row
-
-Nodes = dict[str, Row]
 
 
 def faults(tx: Transaction) -> list[str]:
@@ -29,7 +27,7 @@ def faults(tx: Transaction) -> list[str]:
 def _faults(tx: Transaction) -> list[str]:
     if gaps := list(_gaps(tx)):
         return gaps
-    nodes = {row["id"]: row for row in _all(tx, "Indicator")}
+    nodes = {row["id"]: row for row in tables.every(tx, "Indicator")}
     recordings = {row["id"] for row in tx.run("MATCH (r:Recording) RETURN r.id AS id")}
     return [
         *_indicators(nodes, recordings),
@@ -39,10 +37,6 @@ def _faults(tx: Transaction) -> list[str]:
         *_edges(tx),
         *_values(tx),
     ]
-
-
-def _all(tx: Transaction, name: str) -> Iterator[Row]:
-    return (row for page in tables.contents(tx)(name) for row in page)
 
 
 def _gaps(tx: Transaction) -> Iterator[str]:
@@ -93,7 +87,7 @@ def _counts(tx: Transaction, nodes: Nodes) -> Iterator[str]:
 
 def _aliases(tx: Transaction, nodes: Nodes) -> Iterator[str]:
     survivors = defaultdict(list)
-    for edge in _all(tx, "MERGED_INTO"):
+    for edge in tables.every(tx, "MERGED_INTO"):
         survivors[edge["source"]].append(edge["target"])
     for key, row in nodes.items():
         if len(survivors[key]) != (row["state"] == "merged"):
@@ -110,7 +104,7 @@ def _controls(tx: Transaction, recordings: set[str]) -> Iterator[str]:
     """Controls agree with their own sums, and hold at least what the recordings added."""
     added: Counter[tuple[str, str]] = Counter()
     ledgers = set()
-    for ledger in _all(tx, "SaccadeLedger"):
+    for ledger in tables.every(tx, "SaccadeLedger"):
         ledgers.add(ledger["id"])
         try:
             for trials in rows.unpacked_trials(ledger["trials"]):
@@ -119,7 +113,7 @@ def _controls(tx: Transaction, recordings: set[str]) -> Iterator[str]:
             yield f"the trials of recording {ledger['id']} are unreadable"
     for key in sorted(ledgers ^ recordings):
         yield f"recording {key} is partial: it lacks its node or its beat table"
-    for row in _all(tx, "CONTROL"):
+    for row in tables.every(tx, "CONTROL"):
         name = f"the control from {row['source']} to {row['target']}"
         edge = Control(rows.trials(row), row["origin"])
         if not 0 <= row["confirmed"] <= row["tried"] or not _is_json(row["settings"]):
@@ -147,10 +141,10 @@ def _edges(tx: Transaction) -> Iterator[str]:
 
 def _values(tx: Transaction) -> Iterator[str]:
     """Reading a value also verifies its checksum, where the store keeps one."""
-    for row in _all(tx, "Surprise"):
+    for row in tables.every(tx, "Surprise"):
         if not row["story"].startswith("{"):
             yield f"surprise {row['id']} has an unreadable story"
-    for row in _all(tx, "FIRED_IN"):
+    for row in tables.every(tx, "FIRED_IN"):
         if len(row["vector"]) % 4:
             yield f"the firing of {row['source']} in {row['target']} has an unreadable vector"
 

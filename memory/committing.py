@@ -9,11 +9,9 @@ from saccade.errors import InputError
 from saccade.memory import controls, firings, lifecycle, reading, recordings, rows, tables
 from saccade.memory.controls import Controls
 from saccade.memory.graph import Control, Firing, Lesson, Link, Trials
+from saccade.memory.rows import Nodes
 from saccade.memory.shapes import Shape, ShapeIndex
 from saccade.memory.store import Transaction
-from saccade.migrations.schema import Row
-
-Nodes = dict[str, Row]
 
 
 @dataclass(frozen=True)

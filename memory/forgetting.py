@@ -10,14 +10,12 @@ from saccade.memory.graph import ESTABLISHED_AFTER, Control, Firing, Trials
 from saccade.memory.store import Transaction
 from saccade.migrations.schema import Row
 
-Nodes = dict[str, Row]
 Sightings = list[tuple[Row, Firing]]
 """An indicator's firings with their recordings, earliest first."""
 
 
-def forget(tx: Transaction, name_or_id: str) -> dict[str, Any]:
-    recording = reading.find_recording(tx, name_or_id)
-    key = recording["id"]
+def forget(tx: Transaction, key: str) -> dict[str, Any]:
+    recording = reading.find_recording(tx, key)
     fired = {firing.indicator: firing.count for firing in reading.firings(tx, key)}
     born = tx.run("MATCH (i:Indicator) WHERE i.source = $id RETURN i.id AS id", id=key)
     nodes = tables.nodes(tx, "Indicator", [*fired, *(row["id"] for row in born)])
@@ -137,14 +135,12 @@ def _families_of_voters(tx: Transaction, ids: set[str]) -> set[str]:
 def _cut_controls(tx: Transaction, gone: set[str]) -> int:
     """Strike the controls of departing nodes from the ledgers of other recordings."""
     edges = tables.leaving(tx, "CONTROL", gone) + tables.arriving(tx, "CONTROL", gone)
-    if edges:
-        for page in tables.contents(tx)("SaccadeLedger"):
-            for ledger in page:
-                added = rows.unpacked_trials(ledger["trials"])
-                left = [one for one in added if not {one.source, one.target} & gone]
-                if len(left) < len(added):
-                    row = {"id": ledger["id"], "trials": rows.packed_trials(left)}
-                    tables.update(tx, "SaccadeLedger", [row], ["trials"])
+    for ledger in tables.every(tx, "SaccadeLedger") if edges else ():
+        added = rows.unpacked_trials(ledger["trials"])
+        left = [one for one in added if not {one.source, one.target} & gone]
+        if len(left) < len(added):
+            row = {"id": ledger["id"], "trials": rows.packed_trials(left)}
+            tables.update(tx, "SaccadeLedger", [row], ["trials"])
     return len({(edge["source"], edge["target"]) for edge in edges})
 
 

@@ -7,7 +7,7 @@ import networkx as nx
 
 from saccade import migrations
 from saccade.memory.files import replacing
-from saccade.migrations.schema import Contents, Row
+from saccade.migrations.schema import Contents, Row, rows_of
 
 _LABELS = ("Indicator", "Recording", "Surprise")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -23,7 +23,7 @@ def to_networkx(contents: Contents) -> nx.MultiDiGraph:
     graph = nx.MultiDiGraph()
     for name, table in migrations.tables().items():
         if table.ends or name in _LABELS:
-            for row in (row for page in contents(name) for row in page):
+            for row in rows_of(contents, name):
                 values = attributes(name, row, *table.keys)
                 if table.ends:
                     graph.add_edges_from([(row["source"], row["target"], name, values)])

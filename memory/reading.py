@@ -91,7 +91,7 @@ def structure(tx: Transaction) -> Graph:
 
 
 def shapes(tx: Transaction) -> ShapeIndex:
-    live = "x.role = 'shape' AND x.state IN ['provisional', 'established']"
+    live = f"x.role = 'shape' AND x.state IN {list(rows.LIVE)}"
     return ShapeIndex.of(
         [rows.indicator(row) for row in _where(tx, "Indicator", live)],
         [rows.control(row) for row in _where(tx, "CONTROL", "a.role = 'shape'")],

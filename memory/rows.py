@@ -18,7 +18,10 @@ from saccade.memory.graph import (
     Recording,
     Trials,
 )
-from saccade.migrations.schema import Contents, Row
+from saccade.migrations.schema import Contents, Row, rows_of
+
+Nodes = dict[str, Row]
+"""By id."""
 
 LINKS: tuple[Literal["MERGED_INTO", "PART_OF", "VARIANT_OF"], ...] = (
     "MERGED_INTO",
@@ -137,9 +140,9 @@ def unpacked_trials(data: bytes) -> list[Trials]:
 
 def graph(contents: Contents) -> Graph:
     return Graph(
-        [indicator(row) for page in contents("Indicator") for row in page],
-        [control(row) for page in contents("CONTROL") for row in page],
-        [Link(kind, **row) for kind in LINKS for page in contents(kind) for row in page],
+        [indicator(row) for row in rows_of(contents, "Indicator")],
+        [control(row) for row in rows_of(contents, "CONTROL")],
+        [Link(kind, **row) for kind in LINKS for row in rows_of(contents, kind)],
     )
 
 

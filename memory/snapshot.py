@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from saccade.memory.graph import Graph
+from saccade.memory.rows import LIVE
 from saccade.memory.shapes import ShapeIndex
 
 
@@ -15,7 +16,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, graph: Graph, commit: str = "") -> "Snapshot":
-        live = [node for node in graph.indicators if node.state in ("provisional", "established")]
+        live = [node for node in graph.indicators if node.state in LIVE]
         live.sort(key=lambda node: node.id)
         fixed = {node.id: node for node in live if node.role != "shape"}
         controls = sorted(graph.controls, key=lambda edge: (edge.source, edge.target))

@@ -6,7 +6,7 @@ from operator import itemgetter
 from saccade.errors import StoreError
 from saccade.memory.store import Transaction
 from saccade.migrations import HEAD, HEAD_ID, tables
-from saccade.migrations.schema import Contents, Row, Table
+from saccade.migrations.schema import Contents, Row, Table, rows_of
 
 
 def returned(table: Table) -> str:
@@ -98,6 +98,10 @@ def scan(tx: Transaction, table: Table) -> Iterator[list[Row]]:
 
 def contents(tx: Transaction, version: int | None = None) -> Contents:
     return lambda name: scan(tx, tables(version)[name])
+
+
+def every(tx: Transaction, name: str) -> Iterator[Row]:
+    return rows_of(contents(tx), name)
 
 
 def head(tx: Transaction) -> Row:

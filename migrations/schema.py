@@ -1,12 +1,16 @@
 """How a format version describes its tables. Each store derives its own DDL from this."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 Row = dict[str, Any]
 Contents = Callable[[str], Iterable[list[Row]]]
 """A whole memory: given the name of a table, its rows in pages."""
+
+
+def rows_of(contents: Contents, name: str) -> Iterator[Row]:
+    return (row for page in contents(name) for row in page)
 
 
 @dataclass(frozen=True)
