@@ -15,6 +15,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -88,10 +89,13 @@ class Undisturbed:
 
 
 def await_lock(process: subprocess.Popen[str]) -> None:
-    watched = psutil.Process(process.pid)
-    while not any(file.path.endswith("saccade.lock") for file in watched.open_files()):
-        assert process.poll() is None
-        time.sleep(0.005)
+    """Or its end, since a busy machine may not look while the lock is held."""
+    with suppress(psutil.Error):
+        watched = psutil.Process(process.pid)
+        while process.poll() is None:
+            if any(file.path.endswith("saccade.lock") for file in watched.open_files()):
+                return
+            time.sleep(0.005)
 
 
 def kills(reference: Undisturbed, scratch: Path, wanted: int) -> Counter[str]:

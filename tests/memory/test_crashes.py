@@ -1,5 +1,6 @@
 import random
 import resource
+import shutil
 import time
 from dataclasses import replace
 
@@ -14,35 +15,37 @@ from tests.memory.lessons import lesson
 from tests.memory.probes import exported, files
 
 
-def killed(address, first, acknowledged, pause_s=0.0):
-    """The numbers that a writer acknowledged before it was killed."""
+def killed(address, first, pause_s):
+    """The numbers that a writer acknowledged before it was killed, at any moment after one."""
     with writer.start(address, first, first + 1000) as process:
-        lines = [process.stdout.readline() for _ in range(acknowledged)]
+        line = process.stdout.readline()
         time.sleep(pause_s)
         process.kill()
-        return set(map(int, [*lines, *process.stdout]))
+        return set(map(int, [line, *process.stdout]))
 
 
 def test_a_kill_loses_no_acknowledged_lesson_and_leaves_none_partial(learned, address):
     moments, acknowledged = random.Random(0), set()
     for round_ in range(2):
         learned.close()
-        acknowledged |= killed(address, 1000 * round_, 1, moments.uniform(0, 0.1))
+        acknowledged |= killed(address, 1000 * round_, moments.uniform(0, 0.1))
         assert writer.whole_numbers(learned) >= acknowledged
         assert {f"own-{n}" for n in acknowledged} <= {s.id for s in learned.snapshot().shapes}
 
 
-def test_a_torn_log_is_set_aside_and_its_whole_commits_recovered(embedded, folder):
+def test_a_torn_log_is_set_aside_and_its_whole_commits_recovered(embedded, folder, tmp_path):
     embedded.close()
-    acknowledged = killed(folder, 0, 3)
-    log = (folder / LOG).read_bytes()
-    torn = log[:-1000] + bytes(300)
-    (folder / LOG).write_bytes(torn)
-    assert writer.whole_numbers(embedded) >= acknowledged - {max(acknowledged)}
-    assert (folder / TORN_LOG).read_bytes() == torn
-    assert embedded.commit(writer.numbered(500))
-    embedded.close()
-    assert 500 in writer.whole_numbers(embedded)
+    for n in range(3):
+        embedded.commit(writer.numbered(n))
+    crashed = shutil.copytree(folder, tmp_path / "crashed")
+    torn = (crashed / LOG).read_bytes()[:-1000] + bytes(300)
+    (crashed / LOG).write_bytes(torn)
+    with Memory(crashed) as memory:
+        assert writer.whole_numbers(memory) == {0, 1}
+        assert (crashed / TORN_LOG).read_bytes() == torn
+        assert memory.commit(writer.numbered(500))
+        memory.close()
+        assert writer.whole_numbers(memory) == {0, 1, 500}
 
 
 @pytest.mark.parametrize("largest_file", [40_000, 400_000], ids=["values", "log"])

@@ -1,4 +1,5 @@
 import logging
+import socket
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,7 @@ from saccade.memory.memory import Memory
 from tests.memory import writer
 from tests.memory.lessons import history, lesson, nudged, vector
 from tests.memory.probes import exported, node
-from tests.memory.server import PASSWORD, free_port
+from tests.memory.server import PASSWORD
 
 
 @pytest.fixture
@@ -112,7 +113,15 @@ def test_a_commit_outlives_a_restart_of_the_server(server, remote):
     assert writer.whole_numbers(remote) == set(range(12))
 
 
-def test_no_password_reaches_a_message_or_a_log(server, monkeypatch, caplog):
+@pytest.fixture
+def closed_port():
+    """Held but not listened on, so that no other test's server can take it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def test_no_password_reaches_a_message_or_a_log(server, closed_port, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     with Memory(server.address) as memory:
         memory.exists()
@@ -122,7 +131,7 @@ def test_no_password_reaches_a_message_or_a_log(server, monkeypatch, caplog):
         (server.address, "refused NEO4J_USERNAME"),
         (server.address.replace("//", f"//neo4j:{secret}@"), "NEO4J_PASSWORD"),
         (f"{server.address}?password={secret}", "HOST"),
-        (f"bolt://127.0.0.1:{free_port()}", "cannot use"),
+        (f"bolt://127.0.0.1:{closed_port}", "cannot use"),
     ]:
         with pytest.raises(StoreError, match=cause) as raised, Memory(address) as memory:
             memory.status()

@@ -1,11 +1,12 @@
 import resource
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from saccade.errors import InputError, StoreError
+from saccade.memory import tables
 from saccade.memory.memory import Memory
 from saccade.memory.store import Busy
 from tests.memory import writer
@@ -81,26 +82,36 @@ def test_only_the_owner_can_read_a_memory_or_its_exports(embedded, folder, tmp_p
     assert [p for p in (folder, *folder.rglob("*"), *exports) if p.stat().st_mode & 0o077] == []
 
 
-def test_readers_see_whole_lessons_while_another_thread_commits(learned):
-    cypher = (
-        "MATCH (r:Recording)<-[:SEEN_IN]-(s:Surprise) WHERE r.name STARTS WITH 'n' "
-        "RETURN r.name, count(*)"
-    )
+def test_a_reader_sees_nothing_of_a_commit_under_way(learned, monkeypatch):
+    def surprises():
+        return ask(learned, "MATCH (:Recording {name: 'n0'})<-[:SEEN_IN]-(s) RETURN count(*)")
+
+    def last_statement(*arguments, set_head=tables.set_head):
+        set_head(*arguments)
+        seen.append(pool.submit(surprises).result())
+
+    seen = []
+    monkeypatch.setattr(tables, "set_head", last_statement)
+    with ThreadPoolExecutor(1) as pool:
+        assert learned.commit(writer.numbered(0))
+    assert (seen, surprises()) == ([[[0]]], [[12]])
+
+
+def test_threads_share_a_memory(learned):
+    def learn(n):
+        return learned.commit(writer.numbered(n)) and learned.snapshot().shapes
+
     with ThreadPoolExecutor(3) as pool:
-        commits = [pool.submit(learned.commit, writer.numbered(n)) for n in range(12)]
-        while not all(commit.done() for commit in commits):
-            assert {count for _, count in ask(learned, cypher)} <= {12}
-            assert len(learned.snapshot().shapes) >= 3
-    assert all(commit.result() for commit in commits)
+        for n, known in enumerate(pool.map(learn, range(12))):
+            assert f"own-{n}" in {shape.id for shape in known}
     assert writer.whole_numbers(learned) == set(range(12))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 def test_it_opens_under_a_limit_on_address_space(embedded, folder):
     embedded.close()
-    subprocess.run(
-        [sys.executable, "-m", writer.__name__, folder, "0", "1"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (12 << 30, 12 << 30)),
-        check=True,
-    )
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (12 << 30, 12 << 30))
+    with writer.start(folder, 0, 1, preexec_fn=limit) as process:
+        assert process.stdout.read() == "0\n"
+    assert process.returncode == 0
     assert embedded.has_recording("rec-n0")

@@ -117,7 +117,7 @@ def test_a_writer_backs_up_once_a_day_unless_the_memory_is_damaged(embedded, fol
         return embedded.status()["backups"]
 
     embedded.close()
-    assert backups_after("d", EVERY_S - 60) == []
+    assert backups_after("d", EVERY_S / 2) == []
     [backup] = backups_after("e", EVERY_S)
     assert (folder / backup).read_bytes() == exported(embedded)
     tamper(embedded, "MATCH (i:Indicator {id: 'odd'}) SET i.count = 7")

@@ -1,5 +1,6 @@
 import json
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
+from threading import Condition, Event
 
 import numpy as np
 import pytest
@@ -146,11 +147,20 @@ def test_a_half_read_result_blocks_nothing(learned):
     assert sum(n for [n] in rows) == sum(range(2, 20001))
 
 
-def test_a_rewrite_waits_for_a_query_that_is_being_read(embedded):
+def test_a_rewrite_waits_for_a_query_that_is_being_read(embedded, monkeypatch):
+    def wait(timeout=None):
+        stopped.set()
+        return Condition.wait(calm, timeout)
+
     rows = embedded.query("UNWIND range(1, 20000) AS n RETURN n").rows
+    calm, stopped = embedded._store._database._calm, Event()
+    monkeypatch.setattr(calm, "wait", wait)
+    monkeypatch.setattr("saccade.memory.embedded.PATIENCE_S", 600)
     with ThreadPoolExecutor() as pool:
         forgetting = pool.submit(embedded.forget, "a")
-        assert not wait([forgetting], timeout=0.5).done
+        forgetting.add_done_callback(lambda _: stopped.set())
+        stopped.wait()
+        assert not forgetting.done()
         assert len(list(rows)) == 20000
     assert forgetting.result()["name"] == "a"
 

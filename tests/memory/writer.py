@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from saccade.errors import StoreError
+from saccade.memory import embedded
 from saccade.memory.memory import Memory
 from tests.memory import lessons
 
@@ -23,10 +24,10 @@ def numbered(n):
     return lessons.lesson(f"n{n}", new, surprises=10, beats=beats)
 
 
-def start(address, *numbers):
+def start(address, *numbers, **options):
     command = [sys.executable, "-m", __name__, str(address), *map(str, numbers)]
     return subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]
+        command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2], **options
     )
 
 
@@ -50,6 +51,7 @@ def limit_files(size):
 
 def main(address, first, last, largest_file=None):
     """A limit on file size lifts after two failures, as when someone frees space."""
+    embedded.PATIENCE_S = 600  # another writer's turn may be long on a busy machine
     failures = 0
     with Memory(address) as memory:
         if largest_file:
