@@ -9,8 +9,9 @@ from saccade.errors import InputError
 from saccade.explain.account import Account, account_of
 from saccade.explain.attention import attention_of
 from saccade.explain.chronicle import Beats, recording_id
-from saccade.explain.evidence import Opened, decisions_of
+from saccade.explain.evidence import decisions_of
 from saccade.explain.highlights import nearest
+from saccade.explain.opened import Opened
 from saccade.explain.parse_tree import known
 from saccade.explain.phrases import INTERVAL_NAMES
 from saccade.explain.replay import Bookmarks, Replay

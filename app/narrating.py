@@ -45,6 +45,7 @@ class Narrative:
 
     def html(self) -> str:
         """One file that needs no network."""
+        web.start_bundling()
         return self.report() if self.report else web.document("prose.html", prose=self.prose)
 
     @staticmethod

@@ -11,9 +11,9 @@ from saccade.agent.arrays import Floats
 from saccade.agent.story import Story
 from saccade.case import SAME_S, Case
 from saccade.explain.beat_narrative import beat_prose
-from saccade.explain.evidence import Opened
 from saccade.explain.excerpts import Excerpt, Span, excerpts_of
 from saccade.explain.exhibits import Exhibit
+from saccade.explain.opened import Opened
 from saccade.explain.phrases import INTERVAL_NAMES, plural, tally
 from saccade.explain.pictures.attention import attention_map
 from saccade.explain.pictures.gallery import shapes_picture

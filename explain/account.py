@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from saccade.explain.chronicle import Beats
+from saccade.explain.phrases import INTERVAL_NAMES
 from saccade.explain.summary import summarise
 from saccade.memory.graph import Recording, Surprise
 from saccade.memory.plan import Plan
 
 Account = dict[str, Any]
-INTERVALS = ("pr_ms", "qrs_ms", "qt_ms", "qtc_ms")
+INTERVALS = [name for name in INTERVAL_NAMES if name != "rr_ms"]
 
 
 def account_of(

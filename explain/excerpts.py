@@ -31,22 +31,13 @@ class Excerpt:
 
 
 def excerpts_of(scene: Scene, spans: Sequence[Span]) -> list[list[Excerpt]]:
-    """By span and lead, from one pass that stops after the last span."""
+    """By span and lead."""
     rates = np.array([lead.rate_hz for lead in scene.leads])
     bounds = np.rint(np.reshape(spans, (-1, 1, 2)) * rates[:, None]).clip(0).astype(np.int64)
-    held: list[list[list[Floats]]] = [[[] for _ in rates] for _ in spans]
-    read = np.zeros(len(rates), np.int64)
-    for chunk in scene.chunks():
-        for parts, within in zip(held, (bounds - read[:, None]).clip(0), strict=True):
-            for part, values, (start, stop) in zip(parts, chunk, within, strict=True):
-                part.append(values[start:stop].copy())
-        read += [len(values) for values in chunk]
-        if (read >= bounds[..., 1]).all():
-            break
     return [
         [
-            Excerpt(lead, int(first), np.concatenate(part))
-            for lead, part, first in zip(scene.leads, parts, firsts, strict=True)
+            Excerpt(lead, int(first), samples)
+            for lead, samples, first in zip(scene.leads, leads, firsts, strict=True)
         ]
-        for parts, firsts in zip(held, bounds[..., 0], strict=True)
+        for leads, firsts in zip(scene.between(bounds), bounds[..., 0], strict=True)
     ]

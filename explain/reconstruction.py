@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from saccade.agent.arrays import Doubles
-from saccade.explain.evidence import Fired, Opened
 from saccade.explain.excerpts import Excerpt, Span
+from saccade.explain.opened import Fired, Opened
 from saccade.explain.waveforms import Waveforms, glimpsed, outlined
 
 KNOT_S = 0.008

@@ -7,8 +7,8 @@ from dataclasses import replace
 from saccade.agent.signals.blocks import Block, blocks_of
 from saccade.agent.signals.eye import SignalState, SignalWalk
 from saccade.agent.walk import walk
-from saccade.explain.evidence import Opened, beats_of
 from saccade.explain.excerpts import Span
+from saccade.explain.opened import Opened, beats_of
 from saccade.ingest.scene import Scene
 
 Bookmarks = dict[int, SignalState]

@@ -7,7 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Chunk = Sequence[NDArray[np.float32]]
 """The next samples of each lead, covering about the same stretch of time. NaN marks a gap."""
@@ -41,6 +41,20 @@ class Scene:
             return ([chunk[lead]] for chunk in self.chunks())
 
         return replace(self, leads=(self.leads[lead],), chunks=chunks)
+
+    def between(self, bounds: ArrayLike) -> list[list[NDArray[np.float32]]]:
+        """The samples from one number up to another, by span and lead, in one pass."""
+        edges = np.asarray(bounds, np.int64).clip(0)
+        held: list[list[list[NDArray[np.float32]]]] = [[[] for _ in self.leads] for _ in edges]
+        read = np.zeros(len(self.leads), np.int64)
+        for chunk in self.chunks():
+            for parts, within in zip(held, (edges - read[:, None]).clip(0), strict=True):
+                for part, values, (start, stop) in zip(parts, chunk, within, strict=True):
+                    part.append(values[start:stop].copy())
+            read += [len(values) for values in chunk]
+            if (read >= edges[..., 1]).all():
+                break
+        return [[np.concatenate(part) for part in parts] for parts in held]
 
     @cached_property
     def digest(self) -> str:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from base64 import b64encode
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -37,11 +38,19 @@ def _environment() -> "Environment":
 
 
 @cache
+def start_bundling() -> Future[str]:
+    """Bundling takes over a second, so whoever will want a page may start it first."""
+    # In this process, it would hold the interpreter all that time and stall a daemon's streams.
+    command = [sys.executable, "-P", "-c", _BUNDLING]
+    return ThreadPoolExecutor(1).submit(subprocess.check_output, command, encoding="utf-8")
+
+
+@cache
 def script() -> str:
     """Vega, Vega-Lite and Vega-Embed, and the script that draws a page's figures with them."""
-    # In this process, bundling would hold the interpreter for seconds and stall a daemon's streams.
-    libraries = subprocess.check_output([sys.executable, "-P", "-c", _BUNDLING], encoding="utf-8")
-    return f"{libraries}\n{(files(__name__) / 'views.js').read_text('utf-8')}"
+    if (bundling := start_bundling()).exception():
+        start_bundling.cache_clear()  # a daemon's next page tries again
+    return f"{bundling.result()}\n{(files(__name__) / 'views.js').read_text('utf-8')}"
 
 
 def fragment(template: str, **values: Any) -> str:

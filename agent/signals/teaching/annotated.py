@@ -18,7 +18,7 @@ from saccade.agent.signals.teaching.variation import Variation
 from saccade.errors import InputError
 from saccade.ingest.marks import Landmark, Marks
 from saccade.ingest.scene import Scene
-from saccade.memory.graph import Graph, Indicator, Lesson, Link, content_id
+from saccade.memory.graph import Graph, Indicator, Lesson
 from saccade.memory.plan import plan_of
 from saccade.memory.snapshot import Snapshot
 
@@ -110,12 +110,7 @@ def _teach_shapes(course: Course, excerpts: Sequence[Excerpt], snapshot: Snapsho
         vector = outlines[members].mean(axis=0)
         if len(set(owners[members])) >= COMMON_IN and not snapshot.shapes.recall(vector[None]):
             count = sum(len(excerpts[i].roots) for i in np.flatnonzero(members).tolist())
-            shape = Indicator(
-                *(content_id("shape", vector), root.name, "prototype", "taught", "shape", count),
-                threshold=CLOSE * outliner.threshold,
-                vector=vector,
-            )
-            course.add(Graph([shape], links=[Link("VARIANT_OF", shape.id, root.id)]))
+            course.add_shape(vector, count, CLOSE * outliner.threshold)
 
 
 def _typical_outline(course: Course, excerpt: Excerpt, root: Indicator) -> Floats:

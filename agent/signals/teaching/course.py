@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles
+from saccade.agent.arrays import Doubles, Floats
 from saccade.agent.fit import Examples, Recipe, fit
 from saccade.agent.signals.cycles import Cycles
 from saccade.agent.signals.eye import signal_state
@@ -17,7 +17,7 @@ from saccade.agent.signals.teaching.rearranging import Guests
 from saccade.agent.signals.teaching.variation import Variation, vary
 from saccade.agent.walk import walk
 from saccade.memory.bank import Bank
-from saccade.memory.graph import Control, Graph, Indicator, Json, Link, Origin, Trials
+from saccade.memory.graph import Control, Graph, Indicator, Json, Link, Origin, Trials, content_id
 from saccade.memory.plan import Plan, plan_of
 from saccade.memory.snapshot import Snapshot
 
@@ -89,6 +89,20 @@ class Course:
         return Indicator(
             id, name, "composite", self.origin, role, source=self.source, settings=settings
         )
+
+    def add_shape(self, vector: Floats, count: int, threshold: float) -> None:
+        root, key = self.plan.steps[0].family, content_id("shape", vector)
+        shape = Indicator(
+            key,
+            root.name,
+            "prototype",
+            "taught",
+            "shape",
+            count,
+            threshold=threshold,
+            vector=vector,
+        )
+        self.add(Graph([shape], links=[Link("VARIANT_OF", key, root.id)]))
 
     def fit(self, owner: Indicator, parts: list[Examples], recipe: Recipe) -> None:
         """Give the owner new prototypes, beside any that it has."""

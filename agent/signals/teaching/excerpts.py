@@ -74,20 +74,6 @@ def wiped_key(name: str) -> str:
     return f"wiped {name}"
 
 
-def samples_between(scene: Scene, spans: Sequence[tuple[int, int]]) -> list[Floats]:
-    """For each lead, its samples from one number up to another."""
-    parts: list[list[Floats]] = [[] for _ in scene.leads]
-    passed = [0] * len(scene.leads)
-    for chunk in scene.chunks():
-        for lead, (samples, span) in enumerate(zip(chunk, spans, strict=True)):
-            start, stop = (max(edge - passed[lead], 0) for edge in span)
-            parts[lead].append(samples[start:stop].copy())
-            passed[lead] += len(samples)
-        if all(done >= stop for done, (_, stop) in zip(passed, spans, strict=True)):
-            break
-    return [np.concatenate(part) for part in parts]
-
-
 def fine_leads(
     scene: Scene, rate_hz: float, first: int = 0, ticks: int = MOST_TICKS
 ) -> list[Floats]:
@@ -96,7 +82,7 @@ def fine_leads(
     spans = [(int(first * each), int((first + ticks) * each)) for each in per_tick]
     optics = Optics(FINE * rate_hz, 0.3 * FINE * rate_hz, ())
     leads = []
-    for samples, span, lead in zip(samples_between(scene, spans), spans, scene.leads, strict=True):
+    for samples, span, lead in zip(scene.between([spans])[0], spans, scene.leads, strict=True):
         leads.append(np.zeros(int(len(samples) * optics.rate_hz / lead.rate_hz), np.float32))
         if len(samples):
             focus(samples, span[0], lead.rate_hz, optics, FINE * first, leads[-1])

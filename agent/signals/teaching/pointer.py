@@ -10,7 +10,7 @@ from saccade.agent.signals.optics import CYCLE, STILL_TICKS, optics_for, optics_
 from saccade.agent.signals.outline import Outliner
 from saccade.agent.signals.sighting import strongest
 from saccade.agent.signals.teaching.course import Course, parts_of
-from saccade.agent.signals.teaching.excerpts import FINE, fine_leads, samples_between
+from saccade.agent.signals.teaching.excerpts import FINE, fine_leads
 from saccade.agent.signals.teaching.root import teach_root
 from saccade.agent.signals.teaching.waves import (
     SURROUNDINGS_TICKS,
@@ -24,7 +24,7 @@ from saccade.agent.signals.trace import BORDER, Trace
 from saccade.agent.signals.view import REACH_TICKS
 from saccade.errors import InputError
 from saccade.ingest.scene import Scene
-from saccade.memory.graph import Graph, Indicator, Lesson, Link, content_id
+from saccade.memory.graph import Graph, Lesson
 from saccade.memory.plan import plan_of
 from saccade.memory.snapshot import Snapshot
 
@@ -60,8 +60,8 @@ def teach_pointer(
     place = min(round(seconds * optics.rate_hz) - first, len(values) // FINE - 1) + BORDER
     course = self_course(snapshot.structure, optics, "taught")
     at, reach = round(seconds * scene.leads[0].rate_hz), scene.leads[0].rate_hz / optics.rate_hz
-    near = samples_between(scene, [(at - int(STILL_TICKS * reach), at + int(STILL_TICKS * reach))])
-    if not np.ptp(near[0]) > 0:
+    [[near]] = scene.between([[(at - int(STILL_TICKS * reach), at + int(STILL_TICKS * reach))]])
+    if not np.ptp(near) > 0:
         raise InputError(f"{scene.name} is flat or missing at {seconds:g} s; point at a wave")
     is_root = root is None or name in (root.name, root.id)
     count, place = (_teach_root if is_root else _teach_wave)(
@@ -90,13 +90,8 @@ def _teach_root(
     teach_root(
         course, parts_of([replace(excerpt, ticks={name: roots}, marked=marked)]), explores=True
     )
-    root, centre = course.family(name), outliner.outline(trace, places).mean(axis=0)
-    shape = Indicator(
-        *(content_id("shape", centre), root.name, "prototype", "taught", "shape", len(places)),
-        threshold=min(threshold, outliner.threshold),
-        vector=centre,
-    )
-    course.add(Graph([shape], links=[Link("VARIANT_OF", shape.id, root.id)]))
+    centre = outliner.outline(trace, places).mean(axis=0)
+    course.add_shape(centre, len(places), min(threshold, outliner.threshold))
     return len(places), int(places[np.abs(places - place).argmin()])
 
 
@@ -176,9 +171,7 @@ def _cycle_s(scene: Scene, seconds: float) -> float:
 
     rate_hz = scene.leads[0].rate_hz
     first = max(round(seconds * rate_hz) - SURROUNDING_SAMPLES, 0)
-    samples = samples_between(scene, [(first, first + 2 * SURROUNDING_SAMPLES)])[0].astype(
-        np.float64
-    )
+    samples = scene.between([[(first, first + 2 * SURROUNDING_SAMPLES)]])[0][0].astype(np.float64)
     finite, at = np.isfinite(samples), round(seconds * rate_hz) - first
     samples = np.where(finite, samples - (np.median(samples[finite]) if finite.any() else 0), 0)
     spacings: list[float] = []
