@@ -8,7 +8,7 @@ from hashlib import sha256
 from saccade.errors import InputError
 from saccade.memory import controls, firings, lifecycle, reading, recordings, rows, tables
 from saccade.memory.controls import Controls
-from saccade.memory.graph import Control, Firing, Lesson, Link, Trials
+from saccade.memory.graph import Control, Firing, Graph, Lesson, Link, Trials
 from saccade.memory.rows import Nodes
 from saccade.memory.shapes import Shape, ShapeIndex
 from saccade.memory.store import Transaction
@@ -18,6 +18,7 @@ from saccade.memory.store import Transaction
 class Change:
     """What a snapshot needs in order to follow a commit."""
 
+    recordings: Sequence[str]
     shapes: Mapping[str, Shape | None]
     restructured: bool
     counts: Mapping[str, int]
@@ -26,12 +27,13 @@ class Change:
     """Those that leave such nodes."""
 
 
-def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
-    """Write the lesson, or return None if the memory has all of it already."""
-    recording = lesson.recording
-    if recording and reading.has_recording(tx, recording.id):
+def commit(tx: Transaction, lessons: Sequence[Lesson], known: ShapeIndex) -> Change | None:
+    """Write one lesson, or those of several recordings. None if the memory has it all already."""
+    lessons = _unlearned(tx, lessons)
+    if not lessons:
         return None
-    clock = reading.learned(tx) + bool(recording)
+    lesson, learned = _as_one(lessons), [each.recording.id for each in lessons if each.recording]
+    clock = reading.learned(tx) + len(learned)
     stored, aliases = _named_nodes(tx, lesson)
     nodes = {node.id: rows.indicator_row(node) for node in lesson.graph.indicators} | stored
     _require_known(lesson, nodes, known)
@@ -54,7 +56,7 @@ def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
     offered = _pooled_controls(lesson.graph.controls, final, nodes)
     shaped = {key for key in touched | {a for a, _ in offered} if nodes[key]["role"] == "shape"}
     before = controls.leaving(tx, (shaped | {a for a, _ in offered}) & set(stored))
-    if not recording and not _first_teaching(tx, lesson.graph.controls):
+    if not learned and not _first_teaching(tx, lesson.graph.controls):
         offered = {ends: edge for ends, edge in offered.items() if ends not in before}
     after = before | {
         ends: controls.with_trials(before[ends], edge.trials) if ends in before else edge
@@ -63,10 +65,9 @@ def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
     controls.rewrite(tx, before, after)
 
     retired: list[str] = []
-    if recording:
-        trials = [edge.trials for edge in offered.values()]
-        recordings.insert(tx, recording, clock, fired.values(), trials)
-        recordings.insert_surprises(tx, lesson.surprises, recording.id, final)
+    if learned:
+        added = [_pooled_controls(each.graph.controls, final, nodes) for each in lessons]
+        recordings.insert(tx, lessons, added, final, clock)
         retired = lifecycle.retire(tx, clock)
     elif not (touched or links or offered):
         return None
@@ -78,10 +79,37 @@ def commit(tx: Transaction, lesson: Lesson, known: ShapeIndex) -> Change | None:
         for key in fixed
     )
     return Change(
+        learned,
         _shapes(nodes, shaped, after) | dict.fromkeys(retired),
         restructured,
         {key: nodes[key]["count"] for key in fixed},
         {ends: edge for ends, edge in after.items() if ends[0] in fixed},
+    )
+
+
+def _unlearned(tx: Transaction, lessons: Sequence[Lesson]) -> Sequence[Lesson]:
+    """The first lesson of each recording that the memory lacks."""
+    first: dict[str, Lesson] = {}
+    for each in lessons:
+        if each.recording is None:
+            return lessons
+        first.setdefault(each.recording.id, each)
+    return [each for key, each in first.items() if not reading.has_recording(tx, key)]
+
+
+def _as_one(lessons: Sequence[Lesson]) -> Lesson:
+    """All that the lessons add to the indicators. A node belongs to the first that brings it."""
+    nodes = {node.id: node for each in reversed(lessons) for node in each.graph.indicators}
+    graph = Graph(
+        list(nodes.values()),
+        [edge for each in lessons for edge in each.graph.controls],
+        [link for each in lessons for link in each.graph.links],
+    )
+    return Lesson(
+        graph,
+        firings=[firing for each in lessons for firing in each.firings],
+        surprises=[surprise for each in lessons for surprise in each.surprises],
+        revisions={key: values for each in lessons for key, values in each.revisions.items()},
     )
 
 

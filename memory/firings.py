@@ -37,10 +37,6 @@ def pooled(firings: Iterable[Firing], final: Mapping[str, str]) -> dict[str, Fir
     }
 
 
-def insert(tx: Transaction, recording_id: str, firings: Iterable[Firing]) -> None:
-    tables.insert(tx, "FIRED_IN", [rows.firing_row(one, recording_id) for one in firings])
-
-
 def hand_over(tx: Transaction, alias: str, survivor: str) -> int:
     """Make the stored firings of one indicator another's, and count their sightings."""
     edges = tables.leaving(tx, "FIRED_IN", [alias])
@@ -49,5 +45,6 @@ def hand_over(tx: Transaction, alias: str, survivor: str) -> int:
         both = tx.each(f"{_EDGE} RETURN a.id AS source, f.count AS count, f.vector AS vector", ends)
         tx.each(f"{_EDGE} DELETE f", ends)
         final = dict.fromkeys((alias, survivor), survivor)
-        insert(tx, edge["target"], pooled(map(rows.firing, both), final).values())
+        heirs = pooled(map(rows.firing, both), final).values()
+        tables.insert(tx, "FIRED_IN", [rows.firing_row(one, edge["target"]) for one in heirs])
     return sum(edge["count"] for edge in edges)

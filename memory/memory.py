@@ -1,6 +1,6 @@
 """The memory: one interface over the embedded store and Neo4j."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -109,7 +109,17 @@ class Memory:
 
     def commit(self, lesson: Lesson) -> bool:
         """Learn the lesson in one transaction. False if the memory had it already."""
-        require_sound(lesson)
+        return self._commit([lesson]) is not None
+
+    def commit_together(self, lessons: Sequence[Lesson]) -> list[str]:
+        """Learn several recordings in one transaction. Returns the ids of those that were new."""
+        if not all(lesson.recording for lesson in lessons):
+            raise InputError("only the lessons of recordings can be committed together")
+        change = self._commit(lessons)
+        return list(change.recordings) if change else []
+
+    def _commit(self, lessons: Sequence[Lesson]) -> committing.Change | None:
+        require_sound(*lessons)
         commit = loading.new_commit()
         change = None
 
@@ -119,7 +129,7 @@ class Memory:
             migrations.refuse_newer(head["version"], self.address)
             # An attempt whose answer was lost may have gone through.
             if head["commit_id"] != commit:
-                change = committing.commit(tx, lesson, self._working.shapes(tx, head["commit_id"]))
+                change = committing.commit(tx, lessons, self._working.shapes(tx, head["commit_id"]))
                 if change:
                     tables.set_head(tx, commit, head["forgetting"])
 
@@ -127,7 +137,7 @@ class Memory:
             self._writable().write(write)
             if change:
                 self._working.advance(commit, change)
-            return change is not None
+            return change
 
     def has_recording(self, recording_id: str) -> bool:
         require_text(recording_id)

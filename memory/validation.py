@@ -23,13 +23,14 @@ def require_text(*texts: str) -> None:
             raise InputError(f"{text!r} is not valid Unicode text") from None
 
 
-def require_sound(lesson: Lesson) -> None:
-    if fault := next(_faults(lesson), None):
-        raise InputError(f"the lesson cannot be learned: {fault}")
-    for record in (*lesson.graph.indicators, *lesson.surprises, lesson.recording or lesson):
-        require_text(*(value for value in vars(record).values() if isinstance(value, str)))
-    for key, values in lesson.revisions.items():
-        require_text(key, *values.values())
+def require_sound(*lessons: Lesson) -> None:
+    for lesson in lessons:
+        if fault := next(_faults(lesson), None):
+            raise InputError(f"the lesson cannot be learned: {fault}")
+        for record in (*lesson.graph.indicators, *lesson.surprises, lesson.recording or lesson):
+            require_text(*(value for value in vars(record).values() if isinstance(value, str)))
+        for key, values in lesson.revisions.items():
+            require_text(key, *values.values())
 
 
 def _faults(lesson: Lesson) -> Iterator[str]:

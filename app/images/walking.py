@@ -78,9 +78,10 @@ def read_blocks(
         if discovered.controls:
             walked = walk(image_state(snapshot.joined(discovered), fixations), readable)[1]
         names = names_in(walked, memory)
-        lessons = (lesson_of(walked, seen, names, subject) for seen in seen_in(walked))
-        kept = [lesson.surprises for lesson in lessons if memory.commit(lesson)]
-        surprises = [surprise for each in kept for surprise in each]
+        lessons = [lesson_of(walked, seen, names, subject) for seen in seen_in(walked)]
+        first = {each.recording.id: each for each in reversed(lessons) if each.recording}
+        kept = memory.commit_together(lessons)
+        surprises = [surprise for key in kept for surprise in first[key].surprises]
         yield Block(
             *(walked, names, errors, len(kept), len(surprises)),
             [surprise.spawned for surprise in surprises if surprise.spawned],

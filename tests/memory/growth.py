@@ -51,7 +51,9 @@ def grown(base: Contents, shapes: int, surprises: int, width: int) -> Contents:
 
     additions: dict[str, Callable[[int], list[Row]]] = {
         "Indicator": lambda r: [shape(n, r) for n in born(r)],
-        "Recording": lambda r: [rows.recording_row(lessons.recording(str(r)), r + 1)],
+        "Recording": lambda r: [
+            rows.recording_row(replace(lessons.recording(str(r)), name=f"grown {r}"), r + 1)
+        ],
         "Surprise": lambda r: [
             {
                 "id": key,

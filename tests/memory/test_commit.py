@@ -31,6 +31,26 @@ def test_learning_anything_twice_changes_nothing(learned):
     assert (exported(learned), learned.snapshot().commit) == (before, commit)
 
 
+def test_recordings_committed_together_count_once_and_part_again(learned):
+    fresh = lesson("d", {"new": (vector(7), 3)}, {"normal": (vector(1), 2)}, surprises=1)
+    again = replace(lesson("e", seen={"new": (nudged(7, 0.1), 2)}), surprises=[])
+    before = exported(learned)
+    with pytest.raises(InputError, match="no indicator"):
+        learned.commit_together([fresh, lesson("f", seen={"unknown": (vector(8), 1)})])
+    assert exported(learned) == before
+
+    assert learned.commit_together([history()[1], fresh, again, fresh]) == ["rec-d", "rec-e"]
+    new = node(learned, "new")
+    assert (new.count, new.state, new.source) == (5, "established", "rec-d")
+    assert trials(learned, "new")["T_peak"].tried == 5
+    assert ask(learned, "MATCH (r:Recording {name: 'e'}) RETURN r.ordinal") == [[5]]
+    assert learned.surprises("rec-d") == fresh.surprises
+    assert learned.check() == []
+    learned.forget("d")
+    assert (node(learned, "new").count, trials(learned, "new")["T_peak"].tried) == (2, 2)
+    assert learned.check() == []
+
+
 def test_counts_and_trials_add_up(learned):
     assert node(learned, "QRS_peak").count == 10 + 10 + 8 + 8
     cypher = "MATCH (:Indicator {id: 'QRS_peak'})-[c:CONTROL]->(:Indicator {id: 'T_peak'}) RETURN c"
