@@ -29,10 +29,10 @@ PAIRS = 16
 BATCHES = 40
 
 
-def write(folder, truth, side=128):
+def write(folder, truth, side=128, stroke=None):
     folder.mkdir()
     for number, instances in enumerate(truth):
-        Image.fromarray(scenes.draw(instances, side)).save(folder / f"{number:05}.png")
+        Image.fromarray(scenes.draw(instances, side, stroke)).save(folder / f"{number:05}.png")
     return folder
 
 

@@ -46,10 +46,13 @@ class Instance:
         return np.linalg.norm(self.corners - (self.x, self.y), axis=1).max()
 
 
-def draw(instances, side=128):
+def draw(instances, side=128, stroke=None):
+    """Filled, or as lines this many pixels wide."""
     image = Image.new("L", (FINE * side, FINE * side))
     for each in instances:
-        ImageDraw.Draw(image).polygon((FINE * each.corners - 0.5).ravel().tolist(), 255)
+        corners = (FINE * each.corners - 0.5).ravel().tolist()
+        pen = {"outline": 255, "width": round(FINE * stroke)} if stroke else {"fill": 255}
+        ImageDraw.Draw(image).polygon(corners, **pen)
     return np.asarray(image.reduce(FINE))
 
 

@@ -1,6 +1,6 @@
 """Figures: the patches of ink that stand apart from one another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,8 @@ INKED = 40
 """Of 255. Fainter pixels join no figures."""
 SOLID = 0.7
 """A disc has 1, a triangle 0.83, and most handwriting about a half."""
+HOLE, OFF_CENTRE = 0.1, 0.25
+"""A line drawing has a hole of at least this share of it, within these deviations of its centre."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,19 @@ class Figure:
     def solid(self) -> bool:
         """Whether it is a filled shape, rather than strokes: by the ellipse of like moments."""
         return bool(self.area > SOLID * 4 * np.pi * np.sqrt(np.linalg.det(self.moments[1])))
+
+    @cached_property
+    def enclosed(self) -> "Figure":
+        """All that a line drawing encloses. Any other figure stays as it is."""
+        from scipy import ndimage
+
+        within = ndimage.binary_erosion(ndimage.binary_fill_holes(self.cover > 0))
+        filled = replace(self, cover=np.maximum(self.cover, within))
+        hole = replace(self, cover=filled.cover - self.cover)
+        if hole.area < HOLE * filled.area or self.cover[within].all():
+            return self
+        apart, covariance = hole.moments[0] - filled.moments[0], filled.moments[1]
+        return filled if apart @ np.linalg.solve(covariance, apart) < OFF_CENTRE**2 else self
 
     def gap(self, point: Doubles) -> float:
         """From the point to its box."""

@@ -7,8 +7,10 @@ kept beside it: that is all that tells a rectangle from a square.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from saccade.agent.arrays import Doubles, Floats
 from saccade.agent.images.figures import Figure
@@ -18,7 +20,7 @@ TURNS = 2 * SPOKES
 RING = 0.32
 RADII = RING * (np.arange(11) + 0.5)
 """In standard deviations. A disc ends at 2, and a triangle's corners at 2.83."""
-WIDTH = SPOKES * len(RADII) + 3
+WIDTH = SPOKES * len(RADII) + 4
 THRESHOLD = 0.17
 """A disc and a square lie 0.25 apart."""
 SLANT = 0.2
@@ -28,6 +30,8 @@ ROUND = 0.1
 ELONGATION_WEIGHT = 0.26
 AXIS_WEIGHT = 0.06
 """Just enough to choose among turns that fit equally well, so that long axes line up."""
+HOLLOW_WEIGHT = 0.3
+"""A ring is not a disc."""
 
 ANGLES = 2 * np.pi * np.arange(TURNS) / TURNS
 _AREAS = np.sqrt(RADII * RING / (2 * SPOKES)).astype(np.float32)
@@ -43,11 +47,14 @@ class Outline:
     cells: Floats
     """By turn and ring: how much of the cell the figure covers."""
     whole: bool
+    inked: float
+    """The share of it that is ink: less than 1 for a line drawing."""
 
     @classmethod
-    def of(cls, figure: Figure) -> "Outline":
+    def of(cls, drawn: Figure) -> "Outline":
         from scipy.ndimage import map_coordinates
 
+        figure = drawn.enclosed
         centre, covariance = figure.moments
         variances, axes = np.linalg.eigh(covariance)
         frame = axes * np.sqrt(variances) @ axes.T
@@ -58,7 +65,7 @@ class Outline:
         samples = map_coordinates(figure.cover, points[::-1], order=1, mode="grid-constant")
         rings = samples.reshape(TURNS, len(RADII), 3).mean(axis=2)
         cells = (2 * rings + np.roll(rings, 1, axis=0) + np.roll(rings, -1, axis=0)) / 4
-        return cls(centre, frame, cells, figure.whole)
+        return cls(centre, frame, cells, figure.whole, drawn.area / figure.area)
 
     @cached_property
     def _axis(self) -> complex:
@@ -72,9 +79,7 @@ class Outline:
         fourfold, along_sides = squareness(self.cells, self._axis)
         elongation = ELONGATION_WEIGHT * np.tanh(max(fourfold * abs(along_sides) - SLANT, 0) / 0.35)
         axis = AXIS_WEIGHT * self._axis * np.exp(-2j * ANGLES)
-        return np.asarray(
-            np.c_[cells, np.full(TURNS, elongation), axis.real, axis.imag].astype(np.float32)
-        )
+        return _joined(cells, (HOLLOW_WEIGHT * (self.inked < 1), elongation), axis)
 
 
 def squareness(cells: Floats, axis: complex) -> tuple[float, complex]:
@@ -90,7 +95,7 @@ def squareness(cells: Floats, axis: complex) -> tuple[float, complex]:
 
 def cells_of(vector: Floats) -> Floats:
     """By spoke and ring."""
-    return vector[:-3].reshape(SPOKES, -1) / _AREAS
+    return vector[:-4].reshape(SPOKES, -1) / _AREAS
 
 
 def axis_of(vector: Floats) -> complex:
@@ -99,8 +104,21 @@ def axis_of(vector: Floats) -> complex:
 
 def turnings(vector: Floats) -> Floats:
     """The outline turned by each spoke in turn."""
-    spokes = vector[:-3].reshape(SPOKES, -1)[_SPOKES_OF_TURN[::2] // 2].reshape(SPOKES, -1)
+    spokes = vector[:-4].reshape(SPOKES, -1)[_SPOKES_OF_TURN[::2] // 2].reshape(SPOKES, -1)
     axis = complex(*vector[-2:]) * np.exp(-2j * ANGLES[::2])
-    return np.asarray(
-        np.c_[spokes, np.full(SPOKES, vector[-3]), axis.real, axis.imag].astype(np.float32)
+    return _joined(spokes, vector[-4:-2], axis)
+
+
+def is_hollow(vector: Floats) -> bool:
+    return bool(vector[-4] > HOLLOW_WEIGHT / 2)
+
+
+def _joined(cells: Floats, steady: ArrayLike, axis: NDArray[Any]) -> Floats:
+    """The cells of each turn, the two values that no turn changes, and its long axis."""
+    columns = (
+        cells,
+        np.broadcast_to(steady, (len(cells), 2)),
+        axis.real[:, None],
+        axis.imag[:, None],
     )
+    return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -48,7 +48,7 @@ class Concept:
     @cached_property
     def symmetry(self) -> int:
         """How many turns map it on to itself, once its elongation is taken out."""
-        turned = outline.turnings(self.vector)[:, :-3]
+        turned = outline.turnings(self.vector)[:, :-4]
         apart = np.linalg.norm(turned - turned[0], axis=1)
         if apart.max() < SYMMETRIC:
             return TURNS

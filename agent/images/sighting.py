@@ -133,7 +133,11 @@ def _with_figures(plan: Plan, memory: ShapeIndex, seen: Seen) -> Seen:
             for thing in taught
             if overlap(Pose(outline.centre[0], outline.centre[1], 0), thing.pose)
         ]
-        plain = figure.solid and figure.whole and all(thing.kind in pointed for thing in claimed)
+        plain = (
+            figure.enclosed.solid
+            and figure.whole
+            and all(thing.kind in pointed for thing in claimed)
+        )
         if not claimed or plain or (named and named.known.id in pointed.values()):
             others.append(Thing(Pose.of(outline.centre, outline.frame), named, outline=outline))
             taught = [thing for thing in taught if thing not in claimed]

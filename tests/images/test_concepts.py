@@ -45,6 +45,16 @@ def test_triangles_of_any_proportions_are_one_concept():
     assert len(walk(BLANK, images(truth))[0].shapes.ids) == 1
 
 
+def test_line_drawings_are_concepts_of_their_own(shapes, tmp_path):
+    random = np.random.default_rng(2)
+    truth = [scenes.scene(random) for _ in range(20)]
+    drawings = write(tmp_path / "lines", truth, stroke=2)
+    pairs = matched(saccade.learn_images(drawings, memory=shapes), truth)
+    assert (pairs.groupby("true shape").label.nunique() == 1).all()
+    assert len(set(pairs.label) - set(scenes.USUAL)) == 4
+    assert overlaps(drawings, shapes).mean() > 0.8
+
+
 def test_a_new_shape_surprises_spawns_fades_and_can_be_forgotten(shapes, tmp_path):
     random = np.random.default_rng(0)
     stars = write(tmp_path / "stars", [[scenes.anywhere(random, "star")] for _ in range(20)])
