@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -66,11 +67,13 @@ def recover(ledger: Ledger) -> None:
 
 def trim(ledger: Ledger, most_bytes: float) -> None:
     """Delete the oldest signals that are done with. What was learned from them stays."""
-    sizes = {}
-    for folder in sorted(ledger.inbox.glob("*"), key=lambda folder: folder.stat().st_mtime):
-        sizes[folder.name] = sum(file.stat().st_size for file in folder.iterdir())
-    excess = sum(sizes.values()) - most_bytes
-    for key, size in sizes.items():
+    kept = []
+    for folder in list(ledger.inbox.glob("*")):
+        with suppress(FileNotFoundError):  # it is arriving, or being refused or forgotten
+            size = sum(file.stat().st_size for file in folder.iterdir())
+            kept.append((folder.stat().st_mtime, folder.name, size))
+    excess = sum(size for *_, size in kept) - most_bytes
+    for _, key, size in sorted(kept):
         if excess > 0 and (job := ledger.get(key)) and job.state not in ("waiting", "queued"):
             ledger.drop(key)
             excess -= size

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 HOST = "127.0.0.1"
 TOKEN = "token"
 NOTICE = "daemon.json"
-PROBE_S = 1.0
+PROBE_S = 10.0
 """Far longer than a client holds the lock to see whether it is free."""
 
 
@@ -46,8 +46,7 @@ def claimed(home: Path) -> Iterator[None]:
     from filelock import Timeout
 
     lock = _lock(private_folder(home))
-    if not _is_held(home):
-        (home / NOTICE).unlink(missing_ok=True)
+    _is_held(home)  # which removes the notice of a killed daemon
     try:
         lock.acquire(timeout=PROBE_S)
     except Timeout:
@@ -82,10 +81,12 @@ def _lock(home: Path) -> "BaseFileLock":
 
 
 def _is_held(home: Path) -> bool:
+    """A notice must not outlive a free lock: others would take this very probe for its daemon."""
     from filelock import Timeout
 
     try:
         with _lock(home).acquire(blocking=False):
+            (home / NOTICE).unlink(missing_ok=True)
             return False
     except Timeout:
         return True

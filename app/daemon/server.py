@@ -17,6 +17,8 @@ from saccade.memory.store import Busy
 
 GRACE_S = 10
 """For requests in flight when the daemon is told to stop."""
+KEEP_ALIVE_S = 120
+"""Longer than clients keep an idle connection, so that none is closed as they send on it."""
 SWITCH_S = 0.001
 """A query passes between threads a dozen times, and by default may wait 5 ms at each."""
 
@@ -84,6 +86,7 @@ def _run(
         server_header=False,
         ws_max_size=BODY_BYTES,
         ws_per_message_deflate=False,
+        timeout_keep_alive=KEEP_ALIVE_S,
         timeout_graceful_shutdown=GRACE_S,
     )
     server = uvicorn.Server(config)

@@ -1,0 +1,28 @@
+"""What the daemon keeps in the memory's folder, without a running daemon."""
+
+import os
+from contextlib import closing
+
+from saccade.daemon import inbox, presence
+from saccade.daemon.ledger import Job, Ledger
+
+
+def test_the_notice_of_a_killed_daemon_is_never_taken_for_a_running_one(tmp_path):
+    presence.announce(tmp_path, 1)
+    assert presence.find(tmp_path) is None
+    with presence._lock(tmp_path):  # as another command does, to see whether it is free
+        assert presence.find(tmp_path) is None
+    presence.announce(tmp_path, 1)
+    with presence.claimed(tmp_path):
+        assert presence.find(tmp_path) is None
+
+
+def test_the_oldest_signals_that_are_done_with_go_first_while_others_come_and_go(tmp_path):
+    with closing(Ledger(tmp_path)) as ledger:
+        for age, state in enumerate(["queued", "learned", "duplicate", "learned"]):
+            ((folder := inbox.new_folder(ledger)) / "signal").write_bytes(bytes(100))
+            os.utime(folder, (age, age))
+            ledger.put(Job(folder.name, "upload", state, str(age), ""))
+        (inbox.new_folder(ledger) / "renamed").symlink_to("nothing")  # listed, and then not there
+        inbox.trim(ledger, 250)
+        assert [job.name for job in ledger.listed()] == ["3", "0"]
