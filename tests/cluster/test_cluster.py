@@ -1,21 +1,22 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
 
 import saccade
 from saccade.batch import Batch, run_batch
+from saccade.cluster.workers import LOST
 from saccade.errors import InputError
 from saccade.ingest import find_recordings
 from saccade.memory.memory import Memory
 from saccade.sources import Choice
 from tests.cluster.dask_cluster import Cluster
-from tests.daemon.served import SACCADE, as_csv, excerpt, has_ended, until
+from tests.daemon.served import PATIENCE_S, SACCADE, as_csv, excerpt, has_ended, paused, until
 
 TABLES = ("waves.csv", "beats.csv", "summary.csv")
 FAMILIES = "MATCH (i:Indicator {kind: 'family'}) RETURN i.id, i.count ORDER BY i.id"
@@ -28,9 +29,23 @@ def tasks_of_several_recordings(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def _shared(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("dask"), 2) as running:
         yield running
+
+
+@pytest.fixture
+def cluster(_shared):
+    """As new, whatever the last test did to it."""
+    _shared.mend()
+    forgive(_shared, 3)
+    return _shared
+
+
+def forgive(cluster, deaths):
+    cluster.client.run_on_scheduler(
+        lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", deaths)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -107,20 +122,16 @@ def test_a_shape_that_two_workers_found_is_one_node(cluster, cohort, learned, tm
 @pytest.mark.parametrize("deaths_forgiven", [0, 3])
 def test_killing_a_worker_loses_nothing(cluster, cohort, annotated, tmp_path, deaths_forgiven):
     """With none forgiven, Dask gives up on the worker's tasks, as it does after a fourth death."""
-    cluster.client.run_on_scheduler(
-        lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", deaths_forgiven)
-    )
-    victim = cluster.workers[0]
-    address = next(a for a, pid in cluster.client.run(os.getpid).items() if pid == victim.pid)
-    victim.send_signal(signal.SIGSTOP)  # so that it is sure to hold work when it dies
-    with ThreadPoolExecutor(1) as thread:
-        reports = thread.submit(
-            list, reports_of(cohort, tmp_path, False, scheduler=cluster.address)
-        )
-        until(lambda: cluster.client.processing()[address])
+    forgive(cluster, deaths_forgiven)
+    pids = cluster.client.run(os.getpid)
+    # No work is finished meanwhile, so the victim is sure to hold some when it dies.
+    with ThreadPoolExecutor(1) as thread, paused(*pids.values()):
+        run = reports_of(cohort, tmp_path, False, scheduler=cluster.address)
+        reports = thread.submit(list, run)
+        busy = until(lambda: [pids[at] for at, held in cluster.client.processing().items() if held])
+        [victim] = [worker for worker in cluster.workers if worker.pid == busy[0]]
         victim.kill()
         victim.wait()
-    cluster.add_workers(1)
     assert (reports.result(), outputs(tmp_path)) == annotated
 
 
@@ -128,7 +139,7 @@ def test_what_one_worker_discovers_the_others_do_not_discover_again(cluster, dat
     records = find_recordings(
         data / "ludb" / n for n in (data / "ludb/HEALTHY").read_text().split()[:4]
     )
-    beats = saccade.annotate(records[0][1], leads="i").beats
+    beats = saccade.annotate(records[0][1], leads="i", memory=tmp_path / "starter").beats
     families = []
     for name, scheduler in (("serial", None), ("parallel", cluster.address)):
         with Memory(tmp_path / name) as memory:
@@ -160,13 +171,34 @@ def test_an_interrupted_run_resumes(cluster, cohort, annotated, learned, tmp_pat
         assert outputs(tmp_path) == annotated[1]
 
 
+@contextmanager
+def full_pipe():
+    """A command that has this as its stderr stands still at its first message."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"), os.fdopen(writing, "wb") as pipe:
+        os.set_blocking(writing, False)
+        with suppress(BlockingIOError):
+            while True:
+                os.write(writing, b"\n")
+        os.set_blocking(writing, True)
+        yield pipe
+
+
+@contextmanager
+def started(command, **streams):
+    with subprocess.Popen(command, text=True, **streams) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 def test_jobs_resume_after_the_command_is_killed(cohort, learned, tmp_path):
     command = [*SACCADE, "learn", cohort, "--jobs", "2", "--memory", tmp_path / "memory"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
-        assert "beats" in first.stderr.readline()
+    with full_pipe() as pipe, started(command, stderr=pipe) as first:
+        until((tmp_path / "memory/learning.resume").exists)
         family = psutil.Process(first.pid).children(recursive=True)
         listening = [c for p in (psutil.Process(first.pid), *family) for c in p.net_connections()]
-        first.kill()
     assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
     until(lambda: all(map(has_ended, family)))
     again = subprocess.run([*command, "--format", "json"], capture_output=True, text=True)
@@ -185,10 +217,17 @@ def test_a_cluster_that_cannot_be_used_is_refused(cluster, cohort, tmp_path):
     assert outputs(tmp_path) == {}
 
 
-def test_losing_the_scheduler_ends_the_run_with_advice(cluster, cohort, tmp_path):
-    """The last, since it ends the cluster."""
-    running = reports_of(cohort, tmp_path, False, scheduler=cluster.address)
-    next(running)
-    cluster.scheduler.kill()
-    with pytest.raises(InputError, match="again to resume"):
-        list(running)
+def test_losing_the_scheduler_ends_the_run_with_advice(cohort, tmp_path):
+    """It has no workers, so the run cannot end first."""
+    with Cluster(tmp_path, 0) as own:
+        command = [*SACCADE, "learn", cohort, "--scheduler", own.address]
+        with started([*command, "--memory", tmp_path / "memory"], stderr=subprocess.PIPE) as run:
+            until(
+                lambda: own.client.run_on_scheduler(
+                    lambda dask_scheduler: len(dask_scheduler.tasks)
+                )
+            )
+            own.client.close()
+            own.scheduler.kill()
+            assert f"error: {LOST}\n" in run.communicate(timeout=PATIENCE_S)[1]
+    assert run.returncode == 1

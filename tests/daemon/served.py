@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import cache
 
 import httpx
@@ -35,10 +36,31 @@ def has_ended(process):
         return True
 
 
+@contextmanager
+def paused(*pids):
+    processes = [psutil.Process(pid) for pid in pids]
+    try:
+        for process in processes:
+            process.suspend()
+        until(lambda: all(process.status() == psutil.STATUS_STOPPED for process in processes))
+        yield
+    finally:
+        for process in (each for each in processes if not has_ended(each)):
+            process.resume()
+
+
+def drop(path, content):
+    """At once, so that a watcher sees all of it or none, however slow this process is."""
+    (hidden := path.with_name(".dropping")).write_bytes(content)
+    hidden.replace(path)
+
+
 @cache
 def samples_of(record):
     """A column for each lead."""
-    return np.concatenate([np.stack(chunk, axis=1) for chunk in open_scene(record).chunks()])
+    samples = np.concatenate([np.stack(chunk, axis=1) for chunk in open_scene(record).chunks()])
+    samples.flags.writeable = False
+    return samples
 
 
 def excerpt(record, start_s, seconds=20):
@@ -70,7 +92,11 @@ class Served:
 
     def start(self):
         self.launch()
-        return self.connect()
+        try:
+            return self.connect()
+        except BaseException:
+            self.kill()
+            raise
 
     def connect(self):
         until(lambda: self.process.poll() is not None or presence.find(self.home))
@@ -128,8 +154,14 @@ class Served:
     def socket_url(self, stream):
         return f"{self.url.replace('http', 'ws')}/streams/{stream}"
 
-    def socket(self, stream):
-        return connect(self.socket_url(stream), additional_headers=self.headers, proxy=None)
+    def socket(self, stream, headers=None):
+        return connect(
+            self.socket_url(stream),
+            additional_headers=self.headers if headers is None else headers,
+            proxy=None,
+            open_timeout=PATIENCE_S,
+            ping_interval=None,
+        )
 
     def send(self, stream, samples, **parameters):
         return self.http.post(
@@ -140,4 +172,5 @@ class Served:
         )
 
     def events(self):
-        return [json.loads(line) for line in self.log.read_text().splitlines()]
+        """Without a last line that is still being written."""
+        return [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]

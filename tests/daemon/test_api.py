@@ -5,27 +5,22 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.daemon.served import as_csv
+from tests.daemon.served import as_csv, paused, until
 
 PACKED = {"Content-Type": "application/msgpack"}
 JSON = {"Content-Type": "application/json"}
 
 
-def holdings(daemon):
-    inbox = sorted((daemon.home / "inbox").glob("*"))
-    return daemon.names(), daemon.get("/jobs", origin="upload"), inbox
-
-
-def test_it_listens_on_loopback_and_only_the_owner_can_read_the_token(daemon):
-    sockets = psutil.Process(daemon.process.pid).net_connections()
+def test_it_listens_on_loopback_and_only_the_owner_can_read_the_token(untouched):
+    sockets = psutil.Process(untouched.process.pid).net_connections()
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-    assert stat.S_IMODE((daemon.home / "token").stat().st_mode) == 0o600
-    assert (daemon.home / "token").read_text() not in daemon.log.read_text()
+    assert stat.S_IMODE((untouched.home / "token").stat().st_mode) == 0o600
+    assert (untouched.home / "token").read_text() not in untouched.log.read_text()
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer guess"}, {"Authorization": ""}])
-def test_every_route_but_health_needs_the_token(daemon, headers):
-    with daemon.client(headers) as stranger:
+def test_every_route_but_health_needs_the_token(untouched, headers):
+    with untouched.client(headers) as stranger:
         assert stranger.get("/health").json() == {"status": "ok"}
         paths = stranger.get("/openapi.json").json()["paths"]
         del paths["/health"]
@@ -39,12 +34,12 @@ def test_every_route_but_health_needs_the_token(daemon, headers):
     "headers",
     [{"Origin": "http://example.test"}, {"Origin": "null"}, {"Host": "example.test"}],
 )
-def test_a_page_of_another_origin_is_refused_even_with_the_token(daemon, headers):
+def test_a_page_of_another_origin_is_refused_even_with_the_token(untouched, headers):
     for method in ("GET", "OPTIONS"):
-        answer = daemon.http.request(method, "/status", headers=headers)
+        answer = untouched.http.request(method, "/status", headers=headers)
         assert answer.status_code == 403
         assert "access-control-allow-origin" not in answer.headers
-    assert daemon.http.get("/status", headers={"Origin": daemon.url}).status_code == 200
+    assert untouched.http.get("/status", headers={"Origin": untouched.url}).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -79,45 +74,43 @@ def test_a_page_of_another_origin_is_refused_even_with_the_token(daemon, headers
         ("PUT /query", None, 405),
     ],
 )
-def test_a_bad_request_is_refused_and_changes_nothing(daemon, request_line, body, status):
-    before = holdings(daemon)
-    answer = daemon.http.request(*request_line.split(), content=body, headers=JSON)
+def test_a_bad_request_is_refused_and_changes_nothing(untouched, request_line, body, status):
+    answer = untouched.http.request(*request_line.split(), content=body, headers=JSON)
     assert answer.status_code == status
     assert status == 413 or "\n" not in answer.json()["detail"]
-    assert holdings(daemon) == before
 
 
-def test_the_passage_of_commands_admits_only_known_calls_with_sound_arguments(daemon):
+def test_the_passage_of_commands_admits_only_known_calls_with_sound_arguments(untouched):
     for call, body, status in [
         ("commit", b"\xc1", 422),
         ("forget", b"\x90", 422),
         ("close", b"\x90", 404),
     ]:
-        answer = daemon.http.post(f"/memory/call/{call}", content=body, headers=PACKED)
+        answer = untouched.http.post(f"/memory/call/{call}", content=body, headers=PACKED)
         assert answer.status_code == status
 
 
-def test_a_bad_upload_is_refused_and_leaves_nothing(daemon, fresh, data):
-    before, good = holdings(daemon), as_csv(fresh())
+def test_a_bad_upload_is_refused_and_leaves_nothing(untouched, fresh, data):
+    good = as_csv(fresh())
     for files, status, cause in [
         ({"big.csv": b"1\n" * 2_000_000}, 413, ""),
         ({"../out.csv": good}, 422, "plain file name"),
         ({"a.csv": good, "b.csv": good}, 422, "one recording"),
         ({"empty.csv": b""}, 422, "empty"),
+        ({"scan.png": b"\x89PNG"}, 422, "scan.png: is an image"),
         ({"1.hea": (data / "ludb/1.hea").read_bytes()}, 422, "1.dat"),
     ]:
-        answer = daemon.upload(files)
+        answer = untouched.upload(files)
         assert (answer.status_code, cause in answer.text) == (status, True), answer.text
-        assert str(daemon.home) not in answer.text
+        assert str(untouched.home) not in answer.text
     broken = {"Content-Type": "multipart/form-data"}
-    assert daemon.http.post("/recordings", content=b"--", headers=broken).status_code == 400
-    assert holdings(daemon) == before
+    assert untouched.http.post("/recordings", content=b"--", headers=broken).status_code == 400
 
 
-def test_an_upload_of_unstated_length_is_cut_off_at_the_limit(daemon):
-    form = httpx.Request("POST", daemon.url, files={"files": ("big.csv", b"1\n" * 2_000_000)})
+def test_an_upload_of_unstated_length_is_cut_off_at_the_limit(untouched):
+    form = httpx.Request("POST", untouched.url, files={"files": ("big.csv", b"1\n" * 2_000_000)})
     headers = {"Content-Type": form.headers["Content-Type"]}
-    answer = daemon.http.post("/recordings", content=iter([form.read()]), headers=headers)
+    answer = untouched.http.post("/recordings", content=iter([form.read()]), headers=headers)
     assert answer.status_code == 413
 
 
@@ -143,8 +136,9 @@ def test_an_upload_is_learned_reviewed_labelled_and_forgotten(daemon, fresh):
     assert "Q" in labels
 
     assert daemon.http.delete(there).json()["removed"]["uploads"] == 1
-    files = [daemon.log, *(path for path in daemon.home.rglob("*") if path.is_file())]
-    assert [path for path in files if b"Lovelace" in path.read_bytes()] == []
+    with paused(daemon.process.pid):
+        files = [daemon.log, *(path for path in daemon.home.rglob("*") if path.is_file())]
+        assert [path for path in files if b"Lovelace" in path.read_bytes()] == []
 
 
 def test_a_record_of_several_files_is_one_upload_and_counts_once(daemon, data):
@@ -156,19 +150,15 @@ def test_a_record_of_several_files_is_one_upload_and_counts_once(daemon, data):
     assert [lead["name"] for lead in daemon.get("/recordings/2")["leads"]] == ["ii"]
 
 
-def test_a_long_answer_says_that_it_was_cut(daemon):
-    answer = daemon.post("/query", cypher="UNWIND [1, 2, 3] AS n RETURN n", limit=2)
+def test_a_long_answer_says_that_it_was_cut(untouched):
+    answer = untouched.post("/query", cypher="UNWIND [1, 2, 3] AS n RETURN n", limit=2)
     assert answer == {"columns": ["n"], "rows": [[1], [2]], "truncated": True}
 
 
 def test_metrics_and_logs_count_what_was_learned(daemon, fresh):
-    def learned_s():
-        families = text_string_to_metric_families(daemon.http.get("/metrics").text)
-        values = {sample.name: sample.value for each in families for sample in each.samples}
-        return values["saccade_learned_seconds_total"]
-
-    before = learned_s()
     job = daemon.learn("counted", fresh())
-    assert learned_s() - before == pytest.approx(20)
-    logged = [event["event"] for event in daemon.events() if event.get("job") == job["id"]]
+    families = text_string_to_metric_families(daemon.http.get("/metrics").text)
+    values = {sample.name: sample.value for each in families for sample in each.samples}
+    assert values["saccade_learned_seconds_total"] == pytest.approx(20)
+    logged = until(lambda: [e["event"] for e in daemon.events() if e.get("job") == job["id"]])
     assert logged == ["learned"]

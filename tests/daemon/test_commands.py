@@ -67,20 +67,20 @@ def test_no_method_of_the_memory_is_left_to_open_the_store_itself():
     assert public - set(vars(SharedMemory)) == {"address", "close", "create", "exists"}
 
 
-def test_an_answer_of_many_pages_arrives_whole(daemon):
-    numbers = saccade.query("UNWIND range(1, 2500) AS n RETURN n", memory=daemon.home)["n"]
+def test_an_answer_of_many_pages_arrives_whole(untouched):
+    numbers = saccade.query("UNWIND range(1, 2500) AS n RETURN n", memory=untouched.home)["n"]
     assert numbers.tolist() == list(range(1, 2501))
 
 
-def test_errors_keep_their_kind_and_cause(daemon):
+def test_errors_keep_their_kind_and_cause(untouched):
     with pytest.raises(QueryError, match="Nothing"):
-        saccade.query("MATCH (n:Nothing) RETURN n", memory=daemon.home)
+        saccade.query("MATCH (n:Nothing) RETURN n", memory=untouched.home)
     with pytest.raises(InputError, match="unknown"):
-        saccade.label({"unknown": "V"}, memory=daemon.home)
+        saccade.label({"unknown": "V"}, memory=untouched.home)
 
 
-def test_a_second_daemon_is_refused_in_one_line(daemon):
-    command = [*SACCADE, "serve", "--port", "0", "--memory", daemon.home]
+def test_a_second_daemon_is_refused_in_one_line(untouched):
+    command = [*SACCADE, "serve", "--port", "0", "--memory", untouched.home]
     second = subprocess.run(command, capture_output=True, text=True)
     assert second.returncode == 1
-    assert second.stderr == f"error: a daemon serves this memory already at {daemon.url}\n"
+    assert second.stderr == f"error: a daemon serves this memory already at {untouched.url}\n"

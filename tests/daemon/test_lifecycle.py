@@ -61,10 +61,9 @@ def test_a_blank_memory_queues_up_to_the_limit_until_it_is_taught(tmp_path, fres
         assert daemon.upload({"2.csv": texts[2]}).status_code == 202
 
 
-@pytest.fixture(scope="module")
-def restless(tmp_path_factory):
-    home = tmp_path_factory.mktemp("restless") / "memory"
-    with Served(home, "--idle", 0, "--backup-every", 0, "--backups", 2) as daemon:
+@pytest.fixture
+def restless(tmp_path):
+    with Served(tmp_path / "memory", "--idle", 0, "--backup-every", 0, "--backups", 2) as daemon:
         yield daemon
 
 
@@ -102,8 +101,8 @@ def test_queries_answer_while_a_recording_is_forgotten(restless, fresh):
     assert forgetting.result().status_code == 200
 
 
-def test_a_start_that_cannot_work_says_why_and_creates_nothing(restless, tmp_path):
-    taken = restless.url.rpartition(":")[2]
+def test_a_start_that_cannot_work_says_why_and_creates_nothing(untouched, tmp_path):
+    taken = untouched.url.rpartition(":")[2]
     for options, cause in [
         (["--port", taken], "choose another --port"),
         (["--port", "0", "--watch", tmp_path / "nowhere"], "is not a folder"),

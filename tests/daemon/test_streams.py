@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 import saccade
 from saccade.daemon.live_walk import LiveWalk
@@ -83,17 +82,16 @@ def test_a_stream_is_learned_exactly_as_its_samples_would_be(daemon, data):
     daemon.http.post(f"/streams/{stream}/samples", json=rest).raise_for_status()
     job = daemon.done(ended(daemon, stream)["job"])
     assert (job["name"], job["state"]) == ("bed 4", "learned")
-    before = daemon.names()
     saccade.learn(samples, RATE_HZ, unit="mV", memory=daemon.home)
-    assert daemon.names() == before
+    assert daemon.names() == ["bed 4"]
 
 
 def test_a_label_reaches_a_stream_that_is_open(daemon, data):
     samples = excerpt(data / "mitdb/112", 0, 40)
-    stream = opened(daemon, subject="grace")
     key = daemon.learn("grace", samples, subject="grace")["recording"]
-    assert {beat["label"] for beat in daemon.send(stream, samples).json()["beats"]} == {"N"}
     question = daemon.post(f"/recordings/{key}/review", budget=1)[0]
+    stream = opened(daemon, subject="grace")
+    assert {beat["label"] for beat in daemon.send(stream, samples).json()["beats"]} == {"N"}
     daemon.post("/labels", answers={question["indicator"]: "Q"})
     until(lambda: "Q" in {beat["label"] for beat in daemon.send(stream, samples).json()["beats"]})
     ended(daemon, stream)
@@ -131,5 +129,5 @@ def test_streams_are_limited_and_sockets_are_guarded(daemon):
         ("none", daemon.headers, 404),
     ]:
         with pytest.raises(InvalidStatus, match=str(status)):
-            connect(daemon.socket_url(stream), additional_headers=headers, proxy=None)
+            daemon.socket(stream, headers)
     assert [ended(daemon, stream)["beats"] for stream in streams] == [[], [], []]

@@ -7,17 +7,17 @@ import pytest
 from saccade.daemon.ledger import Ledger
 from saccade.daemon.settings import Settings
 from saccade.daemon.watching import Watcher, stamps_of
-from tests.daemon.served import as_csv, until
+from tests.daemon.served import as_csv, drop, until
 
 
 def test_a_header_waits_for_its_signal_file_and_no_file_is_touched(daemon, watched, data):
     (folder := watched / "ward" / "monday").mkdir(parents=True)
-    shutil.copy(data / "ludb/1.hea", folder)
+    drop(folder / "1.hea", (data / "ludb/1.hea").read_bytes())
     assert daemon.job("1", "waiting")["cause"] == "1.dat has not arrived"
     signal = (data / "ludb/1.dat").read_bytes()
-    (folder / "1.dat").write_bytes(signal[:5000])
+    drop(folder / "1.dat", signal[:5000])
     assert "truncated" in daemon.job("1", "unreadable")["cause"]
-    (folder / "1.dat").write_bytes(signal)
+    drop(folder / "1.dat", signal)
     before = stamps_of(map(str, folder.iterdir()))
     assert daemon.get(f"/recordings/{daemon.job('1', 'learned')['recording']}")["seconds"] == 10
     assert stamps_of(map(str, folder.iterdir())) == before
@@ -25,38 +25,38 @@ def test_a_header_waits_for_its_signal_file_and_no_file_is_touched(daemon, watch
 
 def test_a_stalled_text_file_ends_as_one_whole_recording(daemon, watched, fresh):
     text = as_csv(np.r_[fresh(), fresh()])
-    (path := watched / "stalled.csv").write_bytes(text[: len(text) // 2])
+    drop(path := watched / "stalled.csv", text[: text.index(b"\n", len(text) // 2) + 1])
     daemon.job("stalled", "learned")
-    path.write_bytes(text)
+    drop(path, text)
     lengths = "MATCH (r:Recording {name: 'stalled'}) RETURN r.seconds"
     until(lambda: daemon.rows(lengths) == [[pytest.approx(40)]])
 
 
 def test_a_copy_is_a_duplicate_and_a_forgotten_file_stays_forgotten(daemon, watched, fresh):
-    (watched / "original.csv").write_bytes(text := as_csv(fresh()))
+    drop(watched / "original.csv", text := as_csv(fresh()))
     key = daemon.job("original", "learned")["recording"]
-    (watched / "copy.csv").write_bytes(text)
+    drop(watched / "copy.csv", text)
     assert daemon.job("copy", "duplicate")["recording"] == key
     daemon.http.delete(f"/recordings/{key}").raise_for_status()
-    (watched / "later.csv").write_bytes(as_csv(fresh()))
+    drop(watched / "later.csv", as_csv(fresh()))
     daemon.job("later", "learned")
-    assert {"original", "copy"} <= {job["name"] for job in daemon.get("/jobs", state="forgotten")}
-    assert not {"original", "copy"} & set(daemon.names())
+    assert {"original", "copy"} == {job["name"] for job in daemon.get("/jobs", state="forgotten")}
+    assert daemon.names() == ["later"]
     assert (watched / "original.csv").read_bytes() == text
 
 
 def test_unreadable_files_are_listed_with_their_cause_until_they_go(daemon, watched):
     (folder := watched / "bad").mkdir()
-    (folder / "letter.txt").write_text("Dear colleague,\n")
-    (folder / "flat.csv").write_bytes(as_csv(np.zeros(3600)))
-    (folder / os.fsdecode(b"caf\xe9.csv")).write_text("1\n")
+    drop(folder / "letter.txt", b"Dear colleague,\n")
+    drop(folder / "flat.csv", as_csv(np.zeros(3600)))
+    drop(folder / os.fsdecode(b"caf\xe9.csv"), b"1\n")
     os.mkfifo(folder / "pipe.csv")
     causes = {"letter": "numbers", "flat": "flat line", "caf\\udce9": "UTF-8", "pipe": "a pipe"}
     for name, cause in causes.items():
         assert cause in daemon.job(name, "unreadable")["cause"]
     assert "flat line" in daemon.get("/status")["daemon"]["unreadable"][str(folder / "flat.csv")]
     shutil.rmtree(folder)
-    until(lambda: not causes.keys() & {job["name"] for job in daemon.get("/jobs")})
+    until(lambda: not daemon.get("/jobs"))
 
 
 def test_a_file_is_queued_once_it_rests_and_waits_longer_if_it_grows_again(tmp_path, monkeypatch):
