@@ -9,6 +9,7 @@ from threading import Thread
 
 from saccade.batch import read_unattended
 from saccade.daemon.ledger import Job
+from saccade.daemon.observing import log_as_json
 from saccade.errors import InputError
 from saccade.memory.graph import Lesson
 from saccade.memory.snapshot import Snapshot
@@ -61,6 +62,7 @@ class Walker:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    log_as_json()  # its stderr is the daemon's log
     if os.name == "posix":
         os.nice(NICENESS)
     Thread(target=_end_with_parent, daemon=True).start()
