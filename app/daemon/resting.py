@@ -28,7 +28,7 @@ class Rest:
         kept = backups.listed(memory.home)
         self._backed_up_at = kept[-1].stat().st_mtime if kept else 0.0
         metrics.backup.set(self._backed_up_at)
-        self._commit = self._consolidated = self._backed_up = ""
+        self._commit = self._consolidated = self._checked = self._backed_up = ""
         self._changed_at = self._unsaved_since = self._trimmed_at = time.monotonic()
         self.faults: list[str] = []
 
@@ -43,7 +43,10 @@ class Rest:
             self._consolidate()
         elif now - self._trimmed_at >= TRIM_S:
             self._trim()
-        elif commit != self._backed_up and not self.faults:
+        elif self.faults:
+            if idle and commit != self._checked:  # an import may have repaired it
+                self._back_up(commit)
+        elif commit != self._backed_up:
             due = abs(time.time() - self._backed_up_at) >= settings.backup_s
             if due and (idle or now - self._unsaved_since >= settings.backup_s):
                 self._back_up(commit)
@@ -65,7 +68,7 @@ class Rest:
 
     def _back_up(self, commit: str) -> None:
         """Damage must not rotate the sound backups away."""
-        self._backed_up_at = time.time()
+        self._checked, self._backed_up_at = commit, time.time()
         # A faulty snapshot is dropped by the first check, so only the graph can fail the second.
         self.faults = self._memory.check() and self._memory.check()
         if self.faults:

@@ -5,6 +5,11 @@ from contextlib import closing
 
 from saccade.daemon import inbox, presence
 from saccade.daemon.ledger import Job, Ledger
+from saccade.daemon.observing import Metrics
+from saccade.daemon.owned import OwnedMemory
+from saccade.daemon.resting import Rest
+from saccade.daemon.settings import Settings
+from saccade.memory import backups
 
 
 def test_the_notice_of_a_killed_daemon_is_never_taken_for_a_running_one(tmp_path):
@@ -26,3 +31,23 @@ def test_the_oldest_signals_that_are_done_with_go_first_while_others_come_and_go
         (inbox.new_folder(ledger) / "renamed").symlink_to("nothing")  # listed, and then not there
         inbox.trim(ledger, 250)
         assert [job.name for job in ledger.listed()] == ["3", "0"]
+
+
+def test_damage_stops_backups_until_an_import_repairs_it(tmp_path, monkeypatch):
+    with OwnedMemory(tmp_path / "memory") as memory:
+        memory.create(blank=True)
+        memory.export(tmp_path / "sound.saccade")
+        with closing(Ledger(memory.home)) as ledger:
+            rest = Rest(memory, ledger, Settings(idle_s=0), Metrics())
+
+            def rested():
+                before = len(backups.listed(memory.home))
+                for _ in range(5):
+                    rest.step(memory.snapshot().commit, busy=False)
+                return rest.faults, len(backups.listed(memory.home)) - before
+
+            with monkeypatch.context() as patch:
+                patch.setattr(memory, "check", lambda: ["damage"])
+                assert rested() == (["damage"], 0)
+            memory.restore(tmp_path / "sound.saccade", replace=True)
+            assert rested() == ([], 1)
