@@ -36,8 +36,10 @@ class Learner:
             if self._stopping.is_set():
                 return
             self._forget_beginning(job)
+            snapshot = self._memory.snapshot()
             try:
-                lesson = self.walker.lesson(job, self._memory.snapshot())
+                plan_of(snapshot.structure).require_signals()
+                lesson = self.walker.lesson(job, snapshot)
             except Died:
                 cause = "reading it ended the process: it is damaged, or too large for the machine"
                 continue

@@ -13,6 +13,7 @@ from saccade.daemon.owned import OwnedMemory
 from saccade.daemon.settings import Settings
 from saccade.daemon.shared import PATIENCE_S
 from saccade.errors import InputError, StoreError
+from saccade.memory.plan import plan_of
 from saccade.memory.store import Busy
 
 GRACE_S = 10
@@ -40,6 +41,8 @@ def serve(address: str | Path | None, settings: Settings) -> None:
         with presence.claimed(memory.home), memory:
             announced = presence.announce(memory.home, listener.getsockname()[1])
             _take_store(memory)
+            if settings.watch:
+                plan_of(memory.snapshot().structure).require_signals()
             _run(memory, settings, announced, listener)
 
 

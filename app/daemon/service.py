@@ -95,7 +95,8 @@ class Daemon:
         self.queued.clear()
         self.switchboard.latest = snapshot = self.memory.snapshot()
         # A blank memory can read nothing, so its jobs wait until it has been taught.
-        job = self.ledger.next() if plan_of(snapshot.structure).root else None
+        plan = plan_of(snapshot.structure)
+        job = self.ledger.next() if plan.root or plan.image_root else None
         self._rest.step(snapshot.commit, busy=job is not None)
         if job:
             self._learner.learn(job)

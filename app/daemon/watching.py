@@ -13,7 +13,9 @@ from time import monotonic
 
 from saccade.daemon.ledger import Job, Ledger, Stamp
 from saccade.daemon.settings import Settings
-from saccade.ingest.finding import HEADER, find_recordings, owners_in
+from saccade.errors import InputError
+from saccade.ingest.finding import HEADER, find_recordings, owners_in, stem
+from saccade.ingest.image_files import find_images, is_image
 
 NO_FILE = ("~", f"~{HEADER}")
 """What a WFDB header names where it has a gap."""
@@ -72,9 +74,8 @@ class Watcher:
             if path not in stamps:
                 continue
             present.add(key := sha256(os.fsencode(path)).hexdigest()[:16])
-            if not _is_text(path):
-                job = Job(key, "watched", "unreadable", ascii(name)[1:-1], ascii(path)[1:-1])
-                changed.append(replace(job, cause="its path is not UTF-8 text: rename it"))
+            if refused := _refused(key, name, path):
+                changed += [] if key in self._known else [refused]
                 continue
             own = [stamps[file] for file in files if file in stamps]
             known = self._known.get(key, [])
@@ -105,12 +106,20 @@ class Watcher:
         return replace(job, recording=was.recording, learned_from=was.learned_from)
 
 
-def _is_text(path: str) -> bool:
-    return path.encode(errors="replace").decode() == path
+def _refused(key: str, name: str, path: str) -> Job | None:
+    """For what its path alone shows that it cannot be learned."""
+    if path.encode(errors="replace").decode() != path:
+        name, path = ascii(name)[1:-1], ascii(path)[1:-1]
+        cause = "its path is not UTF-8 text: rename it"
+    elif is_image(path):
+        cause = "it is an image, and the daemon learns only signals"
+    else:
+        return None
+    return Job(key, "watched", "unreadable", name, path, cause=cause)
 
 
 def _recordings(roots: Sequence[Path]) -> Iterator[tuple[str, str, list[str]]]:
-    """The name and path of each, and all the files that it needs."""
+    """The name and path of each, and all the files that it needs. Images are among them."""
 
     @cache
     def parts(folder: Path) -> dict[Path, list[Path]]:
@@ -124,3 +133,6 @@ def _recordings(roots: Sequence[Path]) -> Iterator[tuple[str, str, list[str]]]:
     for name, path in find_recordings(roots):
         needs = parts(Path(path).parent)[Path(path)] if path.endswith(HEADER) else []
         yield name, path, [path, *(str(file) for file in needs if file.name not in NO_FILE)]
+    for root in roots:
+        with suppress(InputError):  # it holds none
+            yield from ((stem(path), path, [path]) for _, path in find_images([str(root)]))

@@ -3,6 +3,7 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import psutil
 import pytest
 
@@ -10,7 +11,7 @@ import saccade
 from saccade.daemon.shared import SharedMemory
 from saccade.memory import backups
 from saccade.memory.memory import Memory
-from tests.daemon.served import RATE_HZ, SACCADE, Served, as_csv, has_ended, until
+from tests.daemon.served import PATIENCE_S, RATE_HZ, SACCADE, Served, as_csv, drop, has_ended, until
 
 NAMES = "MATCH (r:Recording) RETURN r.name AS name ORDER BY name"
 
@@ -59,6 +60,29 @@ def test_a_blank_memory_queues_up_to_the_limit_until_it_is_taught(tmp_path, fres
         saccade.teach(samples, RATE_HZ, at=at, name="R", memory=daemon.home)
         assert [daemon.done(a.json()["id"])["state"] for a in answers[:2]] == ["learned"] * 2
         assert daemon.upload({"2.csv": texts[2]}).status_code == 202
+
+
+def test_a_memory_of_images_is_served_but_refuses_every_signal(tmp_path, watched, fresh):
+    with Memory(tmp_path / "memory") as memory:
+        memory.create(blank=True)
+    square = np.pad(np.full((16, 16), 255, np.uint8), 24)
+    with Served(tmp_path / "memory", "--watch", watched, "--settle", 0) as daemon:
+        early = daemon.upload({"early.csv": as_csv(fresh())}).json()["id"]
+        saccade.teach_images(square, at=(32, 32), name="square", memory=daemon.home)
+        drop(watched / "dropped.csv", as_csv(fresh()))
+        causes = [daemon.done(early)["cause"], daemon.job("dropped", "unreadable")["cause"]]
+        for answer in (
+            daemon.upload({"late.csv": as_csv(fresh())}),
+            daemon.http.post("/streams", json={"fs": RATE_HZ}),
+        ):
+            assert answer.status_code == 422
+            causes.append(answer.json()["detail"])
+        assert daemon.rows("MATCH (i:Indicator {name: 'square'}) RETURN i.id")
+    command = [*SACCADE, "serve", "--port", "0", "--memory", daemon.home, "--watch", watched]
+    causes.append(
+        subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S).stderr
+    )
+    assert [cause for cause in causes if "knows images" not in cause] == []
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from saccade.daemon.routes import PAGE, Limit, Offset, Running
 from saccade.daemon.settings import MB, Settings
 from saccade.errors import InputError
 from saccade.memory.embedded import SPARE_BYTES
+from saccade.memory.plan import plan_of
 from saccade.sources import Choice
 
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
@@ -44,6 +45,7 @@ def router_for(settings: Settings) -> APIRouter:
         subject: Text = "",
     ) -> Job:
         """Queue the files of one recording. Follow the job at `/jobs/{job}`."""
+        plan_of(daemon.switchboard.latest.structure).require_signals()
         if await run_in_threadpool(daemon.ledger.queued_uploads) + len(arriving) >= settings.queue:
             raise too_many(f"{settings.queue} uploads are waiting, which is the limit")
         arriving.add(request)
