@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 
 from saccade.batch import Batch, Settled, Update, settle
 from saccade.cluster.connection import connected
@@ -64,7 +65,11 @@ class _Writer:
         self._snapshot, self._unshown = first, 0
         """What the workers are given, and the commits that it lacks."""
         self._waiting = iter(batch.recordings)
+        self._again: deque[_Turn] = deque()
+        """Withdrawn from the workers, to be handed out singly."""
         self._tasks: deque[_Task] = deque()
+        self._most_tasks = inf
+        """One after a discovery, and one more for each lesson without: they come in runs."""
         self._done = self._samples = self._refills = self._threads = 0
 
     def run(self, update: Update) -> Iterator[Settled]:
@@ -79,7 +84,7 @@ class _Writer:
             self._samples += sum(lead.samples for lead in settled[2].leads) if settled[2] else 0
             yield settled
             update(turn.name, self._done)
-            if not task.turns:
+            if not (task.turns and self._tasks):
                 self._refill(update)
 
     def _refill(self, update: Update) -> None:
@@ -89,8 +94,11 @@ class _Writer:
         if not self._threads:
             update("Waiting for a worker", self._done)
         size = 1 + min(self._done // RAMP, TASK_SAMPLES * self._done // (self._samples + 1))
-        while len(self._tasks) < AHEAD[self._batch.learning] * max(self._threads, 1):
-            if not (turns := [self._turn(*each) for each in islice(self._waiting, size)]):
+        most = min(AHEAD[self._batch.learning] * max(self._threads, 1), self._most_tasks)
+        while len(self._tasks) < most:
+            if self._again:
+                turns = [self._again.popleft()]
+            elif not (turns := [self._turn(*each) for each in islice(self._waiting, size)]):
                 break
             self._tasks.append(self._handed_out(turns))
 
@@ -103,15 +111,12 @@ class _Writer:
         fresh = [(turn.name, turn.path) for turn in turns if not turn.recalled]
         return _Task(turns, self._workers.submit(fresh, self._snapshot))
 
-    def _withdrawn(self) -> list[_Turn]:
-        for task in self._tasks:
+    def _withdraw(self) -> None:
+        """A task that has begun cannot be stopped, and keeps its worker until it ends."""
+        while self._tasks:
+            task = self._tasks.pop()
             task.promise.cancel()
-        turns = [turn for task in self._tasks for turn in task.turns]
-        self._tasks.clear()
-        return turns
-
-    def _hand_out_singly(self, turns: Iterable[_Turn]) -> None:
-        self._tasks.extend(self._handed_out([turn]) for turn in turns)
+            self._again.extendleft(reversed(task.turns))
 
     def _settled(self, turn: _Turn, promise: Promise) -> Settled:
         returned = self._result(turn, promise)
@@ -130,14 +135,13 @@ class _Writer:
             return promise.next()
         except KilledWorker:
             # Dask blames every task that a dying worker held, so this one is tried by itself.
-            others = self._withdrawn()
+            self._withdraw()
         self._workers.start_over()
         try:
             result = self._handed_out([turn]).promise.next()
         except KilledWorker:
             result = f"{turn.path}: reading it ended every worker that tried"
             self._workers.start_over()
-        self._hand_out_singly(others)
         return result
 
     def _catch_up(self) -> None:
@@ -147,8 +151,9 @@ class _Writer:
         self._unshown += 1
         if grown or self._unshown * CHANGES_PER_RECORDING > len(now.shapes.changed):
             self._snapshot, self._unshown = now, 0
+        self._most_tasks = 1 if grown else self._most_tasks + 1
         if grown:
-            self._hand_out_singly(self._withdrawn())
+            self._withdraw()
 
 
 def _walked(snapshot: Snapshot) -> set[str]:

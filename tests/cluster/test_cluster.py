@@ -10,7 +10,7 @@ import pytest
 
 import saccade
 from saccade.batch import Batch, run_batch
-from saccade.cluster.workers import LOST
+from saccade.cluster.workers import LOST, Workers
 from saccade.errors import InputError
 from saccade.ingest import find_recordings
 from saccade.memory.memory import Memory
@@ -135,7 +135,16 @@ def test_killing_a_worker_loses_nothing(cluster, cohort, annotated, tmp_path, de
     assert (reports.result(), outputs(tmp_path)) == annotated
 
 
-def test_what_one_worker_discovers_the_others_do_not_discover_again(cluster, data, tmp_path):
+def test_what_one_worker_discovers_the_others_do_not_discover_again(
+    cluster, data, tmp_path, monkeypatch
+):
+    handed_out, submit = [], Workers.submit
+
+    def noting(workers, recordings, snapshot):
+        handed_out.extend(recordings)
+        return submit(workers, recordings, snapshot)
+
+    monkeypatch.setattr(Workers, "submit", noting)
     records = find_recordings(
         data / "ludb" / n for n in (data / "ludb/HEALTHY").read_text().split()[:4]
     )
@@ -150,6 +159,7 @@ def test_what_one_worker_discovers_the_others_do_not_discover_again(cluster, dat
             assert reports[0].discovered
             families.append(list(memory.query(FAMILIES).rows))
     assert families[0] == families[1]
+    assert max(map(handed_out.count, records)) == 2  # while each discovers, none is walked ahead
 
 
 @pytest.mark.parametrize("learning", [False, True])
