@@ -1,8 +1,9 @@
 """The HTTP application."""
 
-from fastapi import Depends, FastAPI
+from typing import Any
+
+from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.security import HTTPBearer
 
 from saccade.daemon import page, refusals
 from saccade.daemon.guard import Guard
@@ -31,10 +32,16 @@ def application(daemon: Daemon) -> Guard:
         },
     )
     app.state.daemon = daemon
-    documented = [Depends(HTTPBearer(auto_error=False))]  # the guard is what enforces it
-    for router in (analysis.router, uploads.router_for(daemon.settings), operations.router):
-        app.include_router(router, dependencies=documented)
-    app.include_router(live.router, dependencies=documented)
-    for router in (live.sockets, operations.public, passage.router, page.router):
+    # Routes are tried in this order, and most requests are samples.
+    routers = (live.router, analysis.router, uploads.router_for(daemon.settings))
+    for router in (*routers, operations.router, passage.router, page.router):
         app.include_router(router)
+    # The guard asks for the token, so FastAPI does not know of it.
+    document = app.openapi
+    app.openapi = lambda: _with_token(document())  # type: ignore[method-assign]
     return Guard(app, daemon.presence.token, daemon.metrics)
+
+
+def _with_token(document: dict[str, Any]) -> dict[str, Any]:
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return document | {"security": [{"token": []}]}

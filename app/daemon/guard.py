@@ -4,7 +4,7 @@ import time
 from hmac import compare_digest
 from http import HTTPStatus
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -18,11 +18,11 @@ PUBLIC_BELOW = "/page/"
 HOSTS = (HOST, "localhost")
 """Any other name is some site's, pointed at this machine to get round the browser's rules."""
 HEADERS = {
-    "Cache-Control": "no-store",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "X-Frame-Options": "DENY",
+    b"cache-control": b"no-store",
+    b"cross-origin-resource-policy": b"same-origin",
+    b"referrer-policy": b"same-origin",
+    b"x-content-type-options": b"nosniff",
+    b"x-frame-options": b"DENY",
 }
 
 
@@ -35,9 +35,7 @@ class Guard:
 
         async def answer(message: Message) -> None:
             if message["type"].endswith("http.response.start"):
-                headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
+                message["headers"] = [*message["headers"], *HEADERS.items()]
                 self._count(scope, int(message["status"]), time.perf_counter() - began)
             await send(message)
 

@@ -29,11 +29,17 @@ class Stream:
         leads = [Lead(name, options.fs, ENDLESS, bool(options.unit)) for name in options.leads]
         self._walk = LiveWalk(Source(options.name, leads), snapshot, options.subject)
 
+    @property
+    def waits_for_disk(self) -> bool:
+        return self._tape is not None and not self._tape.is_running
+
     def feed(self, frames: Floats, latest: Snapshot) -> Heard:
         """`frames` has a row for each instant and a column for each lead."""
-        with np.errstate(over="ignore"):
-            frames = (frames * self._scale).astype(np.float32)
-        frames[np.isinf(frames)] = np.nan
+        if self._scale != 1 or frames.dtype != np.float32:
+            with np.errstate(over="ignore"):
+                frames = (frames * self._scale).astype(np.float32)
+        if np.count_nonzero(infinite := np.isinf(frames)):
+            frames = np.where(infinite, np.float32(np.nan), frames)
         if self._tape:
             self._tape.write(frames)
         self.samples += len(frames)

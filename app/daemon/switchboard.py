@@ -28,10 +28,7 @@ SILENT_S = 120.0
 LONGEST_MESSAGE_S = 60
 """Of signal: other long messages wait while one is walked."""
 BRIEF_S = 2
-"""Of signal. Passing so little to a thread doubles its cost, as the two fight over the GIL.
-
-A stream's first seconds go to the thread all the same: they make its tape and may load the walk.
-"""
+"""Of signal. Passing so little to a thread doubles its cost, as the two fight over the GIL."""
 
 
 class Switchboard:
@@ -48,6 +45,8 @@ class Switchboard:
         self._most, self._ledger, self._metrics, self._queued = most, ledger, metrics, queued
         self._streams: dict[str, Stream] = {}
         self._thread = ThreadPoolExecutor(1, "streams")
+        self._warm = False
+        """Whether a beat has been told. The first loads the walk, or even compiles it."""
         metrics.streams.set_function(self.__len__)
 
     def __len__(self) -> int:
@@ -75,12 +74,15 @@ class Switchboard:
         if (seconds := len(frames) / rate_hz) > LONGEST_MESSAGE_S:
             cause = f"a message holds at most {LONGEST_MESSAGE_S} s of signal, not {seconds:g}"
             raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause)
-        if seconds <= BRIEF_S <= stream.samples / rate_hz and stream.lock.acquire(blocking=False):
+        if self._warm and seconds <= BRIEF_S and stream.lock.acquire(blocking=False):
             try:
-                return self._feed(key, frames, at)
+                if not stream.waits_for_disk:
+                    return self._feed(key, frames, at)
             finally:
                 stream.lock.release()
-        return await self.run(self._feed, key, frames, at)
+        heard = await self.run(self._feed, key, frames, at)
+        self._warm |= bool(heard.beats)
+        return heard
 
     def _feed(self, key: str, frames: Floats, at: int | None) -> Heard:
         stream = self.stream(key)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from io import FileIO
 
 from saccade.agent.arrays import Floats
 from saccade.daemon.inbox import new_folder
@@ -23,45 +23,57 @@ class Tape:
     def __init__(self, options: StreamOptions, ledger: Ledger, queued: Callable[[], None]) -> None:
         self._options, self._ledger, self._queued = options, ledger, queued
         self._line = ",".join([EXACT] * len(options.leads)) + "\n"
-        self._job: Job | None = None
+        self._part: tuple[Job, FileIO] | None = None
         self._frames = self._parts = 0
         self.job: str | None = None
         """The id of the latest part's job."""
 
+    @property
+    def is_running(self) -> bool:
+        """If not, the next write ends a part or begins one, and so waits for the disk."""
+        return self._part is not None and self._frames < PART_S * self._options.fs
+
     def write(self, frames: Floats) -> None:
         """All of the frames, or none."""
-        if self._frames >= PART_S * self._options.fs:
+        if not self.is_running:
             self.close()
         text = self._line * len(frames) % tuple(frames.ravel().tolist())
         with file_errors("keep the stream"):
-            self._job = self._job or self._begin()
-            with open(self._job.path, "ab") as file:  # noqa: PTH123
-                end = file.tell()
-                try:
-                    file.write(text.encode())
-                    file.flush()
-                except OSError:
-                    os.truncate(self._job.path, end)
-                    raise
+            self._part = self._part or self._begin()
+            _append(self._part[1], text.encode())
         self._frames += len(frames)
 
     def close(self) -> None:
-        if job := self._job:
-            if self._ledger.get(job.id):
-                with file_errors("keep the stream"), Path(job.path).open("ab") as file:
-                    os.fsync(file.fileno())
+        if self._part:
+            job, file = self._part
+            with file_errors("keep the stream"):
+                os.fsync(file.fileno())
             self._ledger.advance(job, replace(job, state="queued", cause=""))
-            self._job, self._frames = None, 0
+            file.close()
+            self._part, self._frames = None, 0
             self._queued()
 
-    def _begin(self) -> Job:
+    def _begin(self) -> tuple[Job, FileIO]:
         options, folder = self._options, new_folder(self._ledger)
         path = folder / "stream.csv"
+        file = FileIO(path, "ab")
         titles = (f"{lead} (mV)" if options.unit else lead for lead in options.leads)
-        path.write_bytes(f"{','.join(titles)}\n".encode())
+        _append(file, f"{','.join(titles)}\n".encode())
         name = f"{options.name}_{self._parts + 1}" if self._parts else options.name
         job = Job(folder.name, "stream", "waiting", name, str(path), options.fs, options.leads)
         job = replace(job, subject=options.subject, cause="the stream is open")
         self._ledger.put(job)
         self.job, self._parts = job.id, self._parts + 1
-        return job
+        return job, file
+
+
+def _append(file: FileIO, data: bytes) -> None:
+    """A row that a full disk has cut short would spoil those after it."""
+    written = 0
+    try:
+        while written < len(data):
+            written += file.write(data[written:])
+    except OSError:
+        file.truncate(file.tell() - written)
+        file.seek(0, os.SEEK_END)
+        raise

@@ -22,8 +22,10 @@ def test_it_listens_on_loopback_and_only_the_owner_can_read_the_token(untouched)
 def test_every_route_but_health_needs_the_token(untouched, headers):
     with untouched.client(headers) as stranger:
         assert stranger.get("/health").json() == {"status": "ok"}
-        paths = stranger.get("/openapi.json").json()["paths"]
-        del paths["/health"]
+        document = stranger.get("/openapi.json").json()
+        paths = document["paths"]
+        assert document["security"] == [{"token": []}]
+        assert paths.pop("/health")["get"]["security"] == [{}]
         assert {"/query", "/recordings", "/streams", "/metrics"} <= paths.keys()
         for path, methods in (paths | {"/memory/call/graph": ["post"]}).items():
             for method in methods:
@@ -39,7 +41,8 @@ def test_a_page_of_another_origin_is_refused_even_with_the_token(untouched, head
         answer = untouched.http.request(method, "/status", headers=headers)
         assert answer.status_code == 403
         assert "access-control-allow-origin" not in answer.headers
-    assert untouched.http.get("/status", headers={"Origin": untouched.url}).status_code == 200
+    own = untouched.http.get("/status", headers={"Origin": untouched.url})
+    assert (own.status_code, own.headers["x-frame-options"]) == (200, "DENY")
 
 
 @pytest.mark.parametrize(

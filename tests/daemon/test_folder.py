@@ -1,14 +1,23 @@
 """What the daemon keeps in the memory's folder, without a running daemon."""
 
+import errno
 import os
 from contextlib import closing
+from io import FileIO
+from pathlib import Path
+
+import numpy as np
+import pytest
 
 from saccade.daemon import inbox, presence
 from saccade.daemon.ledger import Job, Ledger
+from saccade.daemon.models import StreamOptions
 from saccade.daemon.observing import Metrics
 from saccade.daemon.owned import OwnedMemory
 from saccade.daemon.resting import Rest
 from saccade.daemon.settings import Settings
+from saccade.daemon.tape import Tape
+from saccade.errors import StoreError
 from saccade.memory import backups
 
 
@@ -31,6 +40,30 @@ def test_the_oldest_signals_that_are_done_with_go_first_while_others_come_and_go
         (inbox.new_folder(ledger) / "renamed").symlink_to("nothing")  # listed, and then not there
         inbox.trim(ledger, 250)
         assert [job.name for job in ledger.listed()] == ["3", "0"]
+
+
+def test_a_tape_is_cut_into_parts_and_keeps_nothing_of_a_write_that_failed(tmp_path, monkeypatch):
+    class Cramped(FileIO):
+        def write(self, data):
+            if self.tell() >= room:
+                raise OSError(errno.ENOSPC, "No space left")
+            return super().write(data[: room - self.tell()])
+
+    monkeypatch.setattr("saccade.daemon.tape.FileIO", Cramped)
+    monkeypatch.setattr("saccade.daemon.tape.PART_S", 0.01)
+    room = 11
+    with closing(Ledger(tmp_path)) as ledger:
+        tape = Tape(StreamOptions(fs=300, name="bed"), ledger, lambda: None)
+        tape.write(np.array([[1], [2]]))
+        with pytest.raises(StoreError, match="No space"):
+            tape.write(np.array([[0.125]]))
+        assert tape.is_running
+        tape.write(np.array([[3]]))
+        assert not tape.is_running
+        tape.write(np.array([[4]]))
+        tape.close()
+        parts = {job.name: Path(job.path).read_text() for job in ledger.listed("queued")}
+    assert parts == {"bed": "ECG\n1\n2\n3\n", "bed_2": "ECG\n4\n"}
 
 
 def test_damage_stops_backups_until_an_import_repairs_it(tmp_path, monkeypatch):

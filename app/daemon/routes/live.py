@@ -3,7 +3,7 @@
 from contextlib import suppress
 from http import HTTPStatus
 
-from fastapi import APIRouter, HTTPException, Request, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 from msgspec import json
 
@@ -12,7 +12,6 @@ from saccade.daemon.routes import Running
 from saccade.errors import SaccadeError
 
 router = APIRouter(prefix="/streams", tags=["streams"])
-sockets = APIRouter(prefix="/streams")
 END = "end"
 _FLOATS = "application/octet-stream"
 _SAMPLES = {
@@ -29,10 +28,13 @@ async def open_stream(options: StreamOptions, daemon: Running) -> dict[str, str]
     return {"id": await board.run(board.open, options, snapshot)}
 
 
+# With no dependency and no validation of its answer, which together cost more than all the rest.
 @router.post(
-    "/{stream}/samples", openapi_extra={"requestBody": {"required": True, "content": _SAMPLES}}
+    "/{stream}/samples",
+    response_model=Heard,
+    openapi_extra={"requestBody": {"required": True, "content": _SAMPLES}},
 )
-async def feed(stream: str, request: Request, daemon: Running, at: int | None = None) -> Heard:
+async def feed(stream: str, request: Request, at: int | None = None) -> Response:
     """Little-endian 32-bit floats or a JSON list, lead by lead within each instant.
 
     `at` is the number of the first instant; with it, a repeated or missed request is refused.
@@ -41,7 +43,8 @@ async def feed(stream: str, request: Request, daemon: Running, at: int | None = 
     if kind not in _SAMPLES:
         raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"send {' or '.join(_SAMPLES)}")
     message = body if kind == _FLOATS else body.decode(errors="replace")
-    return await daemon.switchboard.hear(stream, message, at)
+    heard = await request.app.state.daemon.switchboard.hear(stream, message, at)
+    return Response(json.encode(heard), media_type="application/json")
 
 
 @router.delete("/{stream}")
@@ -50,7 +53,7 @@ async def end_stream(stream: str, daemon: Running) -> Heard:
     return await daemon.switchboard.run(daemon.switchboard.end, stream)
 
 
-@sockets.websocket("/{stream}")
+@router.websocket("/{stream}")
 async def converse(stream: str, socket: WebSocket, daemon: Running) -> None:
     board = daemon.switchboard
     board.stream(stream)

@@ -11,10 +11,9 @@ from saccade.daemon.models import Row
 from saccade.daemon.routes import Running
 
 router = APIRouter(tags=["operations"])
-public = APIRouter(tags=["operations"])
 
 
-@public.get("/health")
+@router.get("/health", openapi_extra={"security": [{}]})
 async def health(daemon: Running, response: Response) -> dict[str, str]:
     """503 while the daemon cannot learn or has found damage; `/status` says why."""
     if daemon.troubles:
