@@ -12,11 +12,11 @@ import msgspec
 from saccade.batch import Batch, Reading, Report, Settled
 from saccade.cluster.workers import Returned
 from saccade.daemon.owned import OwnedMemory
-from saccade.daemon.watching import stamps_of
+from saccade.daemon.stamps import stamps_of_recording
 from saccade.daemon.wire import encode
 from saccade.errors import InputError
 from saccade.ingest import Lead
-from saccade.ingest.finding import SIGNAL_FILE, locate
+from saccade.ingest.finding import locate
 from saccade.memory.memory import Memory
 from saccade.outputs import STDOUT, Spool
 
@@ -50,8 +50,7 @@ class Progress:
     def key(self, name: str, path: str) -> bytes:
         """Taken before the walk, so that a file that changes during it does not count as done."""
         path = locate(path)
-        stamps = stamps_of([path, str(Path(path).with_suffix(SIGNAL_FILE))])
-        return sha256(repr((self._run, name, path, stamps)).encode()).digest()
+        return sha256(repr((self._run, name, path, stamps_of_recording(path))).encode()).digest()
 
     def recall(self, name: str, key: bytes) -> Settled | None:
         if not (self._path and self._path.exists()):

@@ -11,8 +11,8 @@ from threading import Event
 
 from saccade.daemon.ledger import Job, Ledger
 from saccade.daemon.observing import Metrics, log
+from saccade.daemon.stamps import stamps_of
 from saccade.daemon.walker import Died, Walker
-from saccade.daemon.watching import stamps_of
 from saccade.errors import InputError
 from saccade.ingest.finding import HEADER
 from saccade.memory.memory import Memory

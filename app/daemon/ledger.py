@@ -11,12 +11,11 @@ from typing import Any, Literal
 import msgspec
 
 from saccade.daemon.owned import LEDGER
+from saccade.daemon.stamps import Stamp
 from saccade.errors import StoreError
 
 Origin = Literal["watched", "upload", "stream"]
 State = Literal["waiting", "queued", "learned", "duplicate", "unreadable", "forgotten"]
-Stamp = tuple[str, int, int, int]
-"""A file's path, size, time of modification and mode."""
 
 _SCHEMA = """
 PRAGMA secure_delete = ON;

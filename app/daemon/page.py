@@ -3,16 +3,18 @@
 The views are the report's own templates and pictures. What the page changes goes through the API.
 """
 
+import json
 from collections import Counter
-from dataclasses import replace
 from importlib.resources import files
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
+from pydantic import FiniteFloat
 
 from saccade import reviewing
 from saccade.case import Case
+from saccade.daemon.last_case import LastCase
 from saccade.daemon.routes import Learned, Offset, Running, analysis
 from saccade.errors import InputError
 from saccade.explain import web
@@ -23,7 +25,6 @@ from saccade.explain.highlights import highlights_of, label_counts, nearest
 from saccade.explain.holdings import holdings_of
 from saccade.explain.memory_narrative import memory_prose
 from saccade.explain.phrases import duration, plural, tally
-from saccade.explain.replay import Bookmarks
 from saccade.images.sources import concerns_images
 from saccade.memory.memory import Memory
 from saccade.memory.plan import Plan
@@ -31,30 +32,13 @@ from saccade.reporting import overview_of
 from saccade.viewing import BeatView, rows_within, span_around, strip_of
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
-Seconds = Annotated[float, Query(allow_inf_nan=False)]
 ROWS = 50
 QUESTIONS = 10
 CLOSE_UP = 0.3
 """The share of a question's strip that is shown again, enlarged."""
 MOST_KEYS = 12
-
-
-class _LastWalk:
-    """The bookmarks of the latest recording, so that only its first view walks from the start."""
-
-    def __init__(self) -> None:
-        self._kept: tuple[object, Bookmarks] = (None, {})
-
-    def resuming(self, case: Case) -> Case:
-        shapes, nodes = case.snapshot.shapes, case.snapshot.structure.indicators
-        walked_by = [node.id for node in nodes if node.role != "question"]
-        basis = case.kept.recording.id, shapes.packed, shapes.changed, walked_by
-        kept = self._kept
-        self._kept = kept = kept if kept[0] == basis else (basis, {})
-        return replace(case, bookmarks=kept[1])
-
-
-_last_walk = _LastWalk()
+_STORIES = "UNWIND $ids AS key MATCH (s:Surprise {id: key}) RETURN s.id, s.story"
+_last_case = LastCase()
 
 
 @router.get("/")
@@ -79,11 +63,10 @@ def recordings(daemon: Running, offset: Offset = 0) -> str:
 def surprises(daemon: Running, offset: Offset = 0) -> str:
     _of_signals(daemon)
     rows = analysis.greatest_surprises(daemon, ROWS, offset)
-    causes = {
-        surprise.id: cause_of(dict(surprise.story))
-        for recording in {row["recording"] for row in rows}
-        for surprise in daemon.memory.surprises(recording)
-    }
+    stories = (
+        daemon.memory.query(_STORIES, {"ids": [row["id"] for row in rows]}).rows if rows else ()
+    )
+    causes = {key: cause_of(json.loads(story)) for key, story in stories}
     return _listing("page_surprises.html", rows, offset, causes=causes)
 
 
@@ -103,15 +86,19 @@ def overview(found: Learned, daemon: Running) -> str:
 
 @router.get("/views/recordings/{recording}/beat")
 def beat(
-    found: Learned, daemon: Running, at: Seconds, within: Seconds = 0, middle: Seconds | None = None
+    found: Learned,
+    daemon: Running,
+    at: FiniteFloat,
+    within: FiniteFloat = 0,
+    middle: FiniteFloat | None = None,
 ) -> str:
     """The most surprising beat `within` seconds of `at`, or else the nearest."""
-    case = _last_walk.resuming(Case.of_learned(found, _of_signals(daemon)))
-    seconds, bits = case.beats["seconds"], case.beats["surprise_bits"]
-    near = (abs(seconds - at) <= within).nonzero()[0]
-    row = near[bits[near].argmax()] if len(near) else nearest(case.beats, at)
-    view = BeatView.at(case, float(seconds[row]), middle)
-    return web.fragment("page_beat.html", view=view, keys=_keys(case.plan))
+    with _last_case.of(found, _of_signals(daemon)) as case:
+        seconds, bits = case.beats["seconds"], case.beats["surprise_bits"]
+        near = (abs(seconds - at) <= within).nonzero()[0]
+        row = near[bits[near].argmax()] if len(near) else nearest(case.beats, at)
+        view = BeatView.at(case, float(seconds[row]), middle)
+        return web.fragment("page_beat.html", view=view, keys=_keys(case.plan))
 
 
 @router.post("/views/recordings/{recording}/review")
@@ -121,7 +108,7 @@ def review(found: Learned, daemon: Running) -> str:
 
 
 @router.get("/views/recordings/{recording}/question")
-def question(found: Learned, daemon: Running, at: Seconds) -> str:
+def question(found: Learned, daemon: Running, at: FiniteFloat) -> str:
     """Strips need no walk, so a question comes as quickly late in a long recording as early."""
     case = Case.of_learned(found, _of_signals(daemon))
     case.require_time(at)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -11,8 +11,9 @@ from math import inf
 from pathlib import Path
 from time import monotonic
 
-from saccade.daemon.ledger import Job, Ledger, Stamp
+from saccade.daemon.ledger import Job, Ledger
 from saccade.daemon.settings import Settings
+from saccade.daemon.stamps import Stamp, stamps_of
 from saccade.errors import InputError
 from saccade.ingest.finding import HEADER, find_recordings, owners_in, stem
 from saccade.ingest.image_files import find_images, is_image
@@ -21,16 +22,6 @@ NO_FILE = ("~", f"~{HEADER}")
 """What a WFDB header names where it has a gap."""
 MOST_DOUBLINGS = 8
 """A file that changes once queued waits twice as long, or a log would be read at every line."""
-
-
-def stamps_of(paths: Iterable[str]) -> list[Stamp]:
-    """Of those that are there."""
-    stamps = []
-    for path in paths:
-        with suppress(OSError):
-            stat = os.stat(path)  # noqa: PTH116, a scan would spend half its time making Paths
-            stamps.append((path, stat.st_size, stat.st_mtime_ns, stat.st_mode))
-    return stamps
 
 
 class Watcher:

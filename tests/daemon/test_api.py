@@ -5,7 +5,7 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.daemon.served import as_csv, paused, until
+from tests.daemon.served import as_csv, drop, paused, until
 
 PACKED = {"Content-Type": "application/msgpack"}
 JSON = {"Content-Type": "application/json"}
@@ -142,6 +142,25 @@ def test_an_upload_is_learned_reviewed_labelled_and_forgotten(daemon, fresh):
     with paused(daemon.process.pid):
         files = [daemon.log, *(path for path in daemon.home.rglob("*") if path.is_file())]
         assert [path for path in files if b"Lovelace" in path.read_bytes()] == []
+
+
+def test_the_page_shows_each_beat_as_the_memory_and_the_file_now_stand(daemon, watched, fresh):
+    def shown(path, **parameters):
+        return daemon.http.get(f"/views{path}", params=parameters).raise_for_status().text
+
+    assert "ward" not in shown("/surprises")
+    drop(watched / "ward.csv", as_csv(fresh()))
+    there = f"/recordings/{daemon.job('ward', 'learned')['recording']}"
+    assert "a new shape" in shown("/surprises")
+    assert daemon.http.get(f"/views{there}/beat?at=nan").status_code == 422
+    at = daemon.get(f"{there}/beats")[10]["seconds"]
+    first = shown(f"{there}/beat", at=at)
+    assert shown(f"{there}/beat", at=1) != first == shown(f"{there}/beat", at=at)
+    daemon.post(f"{there}/labels", at=at, name="Peculiar")
+    labelled = shown(f"{there}/beat", at=at)
+    assert "Peculiar" in labelled
+    (watched / "ward.csv").unlink()
+    assert daemon.http.get(f"/views{there}/beat", params={"at": at}).text != labelled
 
 
 def test_a_record_of_several_files_is_one_upload_and_counts_once(daemon, data):

@@ -6,7 +6,8 @@ import pytest
 
 from saccade.daemon.ledger import Ledger
 from saccade.daemon.settings import Settings
-from saccade.daemon.watching import Watcher, stamps_of
+from saccade.daemon.stamps import stamps_of
+from saccade.daemon.watching import Watcher
 from tests.daemon.served import as_csv, drop, until
 
 

@@ -2,10 +2,9 @@
 
 import math
 from itertools import islice
-from typing import Annotated
 
 from fastapi import APIRouter
-from fastapi import Query as Parameter
+from pydantic import FiniteFloat
 
 from saccade import narrating, reviewing, teaching
 from saccade.daemon.models import BeatLabel, Labels, Pointer, Query, Review, Row, Rows
@@ -17,7 +16,6 @@ from saccade.memory.graph import Surprise
 from saccade.memory.plan import plan_of
 
 router = APIRouter(tags=["analysis"])
-Seconds = Annotated[float | None, Parameter(allow_inf_nan=False)]
 _RECORDINGS = """MATCH (r:Recording)
 WITH r ORDER BY r.ordinal DESC SKIP $offset LIMIT $limit
 OPTIONAL MATCH (s:Surprise)-[:SEEN_IN]->(r)
@@ -76,8 +74,8 @@ def surprises(found: Learned, daemon: Running) -> list[Surprise]:
 def beats(
     found: Learned,
     daemon: Running,
-    start: Seconds = None,
-    stop: Seconds = None,
+    start: FiniteFloat | None = None,
+    stop: FiniteFloat | None = None,
     limit: Limit = 10 * PAGE,
 ) -> list[Row]:
     """From `start` to `stop` seconds, labelled as the answers now stand."""
@@ -93,7 +91,7 @@ def beats(
 
 
 @router.get("/recordings/{recording}/narrative")
-def narrative(found: Learned, daemon: Running, at: Seconds = None) -> Row:
+def narrative(found: Learned, daemon: Running, at: FiniteFloat | None = None) -> Row:
     """The recording's story, or that of the beat nearest to `at` seconds."""
     told = narrating.narrate(found.id, at=at, memory=daemon.memory)
     return told.data | {"text": str(told)}
