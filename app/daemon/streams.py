@@ -43,9 +43,10 @@ class Stream:
         if self._tape:
             self._tape.write(frames)
         self.samples += len(frames)
-        self.heard_at = time.monotonic()
         self._walk.heed(latest)
-        return self._heard(self._walk.feed(frames))
+        news = self._walk.feed(frames)
+        self.heard_at = time.monotonic()  # the first walk may compile, which is no silence
+        return self._heard(news)
 
     def end(self) -> Heard:
         if self._tape:
