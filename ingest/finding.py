@@ -107,7 +107,7 @@ def _header_naming(path: Path, owners: Callable[[Path], _Owners]) -> Path | None
 def owners_in(folder: Path) -> _Owners:
     # Only the first word of each line is needed, and a damaged header must not stop the search.
     owners = _Owners({}, {})
-    for header in sorted(folder.glob(f"*{HEADER}")):
+    for header in filter(os.path.isfile, sorted(folder.glob(f"*{HEADER}"))):  # a pipe would block
         with suppress(OSError), header.open(encoding="utf-8-sig", errors="replace") as stream:
             record, *named = re.findall(r"(?m)^\s*([^#\s]\S*)", stream.read(HEADER_BYTES)) or [""]
             if "/" in record:

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -51,6 +51,10 @@ class SharedMemory(OwnedMemory):
 
     def commit(self, lesson: Lesson) -> bool:
         return self._passed(super().commit, lesson, check=lambda: require_sound(lesson))
+
+    def commit_together(self, lessons: Sequence[Lesson]) -> list[str]:
+        own = super().commit_together
+        return self._passed(own, lessons, check=lambda: require_sound(*lessons))
 
     def has_recording(self, recording_id: str) -> bool:
         return self._passed(super().has_recording, recording_id)

@@ -13,6 +13,7 @@ CALLS: Mapping[str, tuple[Any, Any]] = {
     "backup": (tuple[int], str),
     "check": (tuple[()], list[str]),
     "commit": (tuple[Lesson], bool),
+    "commit_together": (tuple[list[Lesson]], list[str]),
     "firings": (tuple[str], list[Firing]),
     "forget": (tuple[str], dict[str, Any]),
     "graph": (tuple[()], Graph),

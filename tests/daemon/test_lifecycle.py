@@ -77,7 +77,8 @@ def test_a_memory_of_images_is_served_but_refuses_every_signal(tmp_path, watched
         ):
             assert answer.status_code == 422
             causes.append(answer.json()["detail"])
-        assert daemon.rows("MATCH (i:Indicator {name: 'square'}) RETURN i.id")
+        assert saccade.learn_images(square, memory=daemon.home).label.tolist() == ["square"]
+        assert daemon.names() == ["image"]
     command = [*SACCADE, "serve", "--port", "0", "--memory", daemon.home, "--watch", watched]
     causes.append(
         subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S).stderr

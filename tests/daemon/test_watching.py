@@ -52,9 +52,10 @@ def test_unreadable_files_are_listed_with_their_cause_until_they_go(daemon, watc
     drop(folder / "flat.csv", as_csv(np.zeros(3600)))
     drop(folder / os.fsdecode(b"caf\xe9.csv"), b"1\n")
     os.mkfifo(folder / "pipe.csv")
+    os.mkfifo(folder / "hose.hea")
     drop(folder / "scan.png", b"\x89PNG")
     causes = {"letter": "numbers", "flat": "flat line", "caf\\udce9": "UTF-8", "pipe": "a pipe"}
-    causes["scan"] = "an image"
+    causes |= {"scan": "an image", "hose": "a pipe"}
     for name, cause in causes.items():
         assert cause in daemon.job(name, "unreadable")["cause"]
     assert "flat line" in daemon.get("/status")["daemon"]["unreadable"][str(folder / "flat.csv")]
