@@ -69,14 +69,15 @@ def update(
     controls = np.concatenate([beliefs.controls.ravel(), *inherited])
     controls = controls.reshape(len(counts), len(routes), _MEAN + offsets.shape[2])
     recurs = np.array([route.recurs for route in routes], np.bool_)
+    searched = np.array([route.searched for route in routes], np.bool_)
     priors, count, total = _observe(
-        counts, firsts, controls, recurs, shape, offsets, findings.tried
+        counts, firsts, controls, recurs, searched, shape, offsets, findings.tried
     )
 
     held, failed, mean = priors[..., _HELD], priors[..., _FAILED], priors[..., _MEAN:]
     spread = np.where(recurs, INTERVAL_SPREAD * mean[..., 0], [route.spread for route in routes])
     found = findings.held
-    optional = findings.tried & np.array([route.searched for route in routes], np.bool_)
+    optional = findings.tried & searched
     outcomes = np.zeros(found.shape)
     outcomes[optional] = outcome_bits(
         np.where(found, held, failed)[optional], (held + failed)[optional]
@@ -127,6 +128,7 @@ def _observe(
     firsts: Doubles,
     controls: Doubles,
     recurs: Flags,
+    searched: Flags,
     shape: Ints,
     offsets: Doubles,
     tried: Flags,
@@ -160,6 +162,6 @@ def _observe(
                     miss = offsets[event, route, axis] - belief[_MEAN + axis]
                     belief[_MEAN + axis] += miss / (belief[_COUNT] + 1)
                 belief[_COUNT] = min(belief[_COUNT] + 1, MOST_OFFSETS)
-            if tried[event, route]:
+            if tried[event, route] and searched[route]:
                 _count(belief[:_COUNT], int(absent))
     return priors, count, total

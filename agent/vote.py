@@ -85,20 +85,38 @@ def _rank(by_key: Floats, squares: Floats, rows: Ints) -> None:
 
 
 @compiled
+def _weights(squares: Floats) -> Floats:
+    weights = np.empty_like(squares)
+    for i in range(len(squares)):
+        for k in range(squares.shape[1]):
+            weights[i, k] = max(squares[i, 0] - squares[i, k], np.float32(-32))
+    # exp(x) as exp(x / 32) to the 32nd, by its series: unlike a call, this is vectorised.
+    flat = weights.reshape(-1)
+    for i in range(len(flat)):
+        x, value = flat[i] / np.float32(32), np.float32(1)
+        for order in range(6, 0, -1):
+            value = np.float32(1) + value * x / np.float32(order)
+        for _ in range(5):
+            value *= value
+        flat[i] = value
+    for i in range(len(weights)):
+        total = np.float32(0)
+        for k in range(weights.shape[1]):
+            total += weights[i, k]
+        for k in range(weights.shape[1]):
+            weights[i, k] /= total
+    return weights
+
+
+@compiled
 def _blend(
     glimpses: Floats, squares: Floats, voters: Ints, readouts: Floats
 ) -> tuple[Floats, Floats, Floats]:
     outcome = np.zeros((len(glimpses), readouts.shape[1]), np.float32)
-    weights = np.empty(voters.shape, np.float32)
+    weights = _weights(squares)
     opinions = np.empty((*voters.shape, readouts.shape[1]), np.float32)
     count = voters.shape[1]
     for i in range(len(glimpses)):
-        total = weights[i, 0] = np.float32(1)
-        for k in range(1, count):
-            weights[i, k] = np.exp(squares[i, 0] - squares[i, k])
-            total += weights[i, k]
-        for k in range(count):
-            weights[i, k] /= total
         # Four sums at once keep the processor busy; a bank of fewer repeats its last.
         a, b = np.uint64(voters[i, 0]), np.uint64(voters[i, min(1, count - 1)])
         c, d = np.uint64(voters[i, min(2, count - 1)]), np.uint64(voters[i, count - 1])

@@ -28,8 +28,7 @@ class Result:
 
     @cached_property
     def waves(self) -> pd.DataFrame:
-        frame = self._frame("waves", WAVES)
-        return frame.astype({"beat": "Int64"}) if frame["beat"].dtype.kind == "f" else frame
+        return self._frame("waves", WAVES)
 
     @cached_property
     def beats(self) -> pd.DataFrame:
@@ -40,9 +39,19 @@ class Result:
         return self._frame("unreadable", UNREADABLE)
 
     def _frame(self, name: str, schema: pa.Schema) -> pd.DataFrame:
-        return pa.concat_tables(self._parts[name] or [schema.empty_table()]).to_pandas(
-            use_threads=False
+        table = pa.concat_tables(self._parts[name] or [schema.empty_table()])
+        return pd.DataFrame(
+            dict(zip(schema.names, map(_column, table.columns), strict=True)), copy=False
         )
+
+
+def _column(values: pa.ChunkedArray) -> Any:
+    """`Table.to_pandas` takes several times as long, and makes fractions of counts with gaps."""
+    if values.type == pa.large_string():
+        return pd.array(values, "str")
+    if values.null_count and values.type == pa.int64():
+        return pd.Int64Dtype().__from_arrow__(values)
+    return values.to_numpy().copy()
 
 
 def annotate(

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from saccade.agent.arrays import Doubles, Ints, sigmoid
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, sigmoid
 from saccade.agent.signals.eye import SignalWalk
 from saccade.agent.signals.tips import summits
 from saccade.explain.intervals import intervals_ms
@@ -47,7 +47,7 @@ class Source:
         ends = np.array([each.samples - 1 for each in self.leads])[lead]
         sample = np.minimum(np.rint(ticks * rates / tick_rate_hz).clip(0), ends)
         return {
-            "record": _texts([self.record], np.zeros(len(lead), np.int64)),
+            "record": _texts([self.record], lead),
             "lead": _texts([each.name for each in self.leads], lead),
             "sample": sample.astype(np.int64),
             "seconds": (sample / rates).round(4),
@@ -110,12 +110,11 @@ def waves_table(walked: SignalWalk, source: Source) -> pa.Table:
         confidence = np.insert(confidence, at, (1 - lone.distance**2).round(4))
         beat, alone = np.insert(beat, at, 0), np.insert(alone, at, True)
     leads = found.done.rows.lead[rows]
-    calibrated = np.array([lead.calibrated for lead in source.leads])[leads]
     firsts = np.cumsum([0] + [len(step.bank.voters) for step in plan.steps])
     columns = source.place(leads, ticks, plan.rate_hz) | {
         "beat": pa.array(beat, mask=alone),
         "landmark": _texts([step.family.name for step in plan.steps], steps),
-        "amplitude_mv": np.where(calibrated, _amplitudes(walked, rows, ticks), np.nan).round(4),
+        "amplitude_mv": _amplitudes(walked, source, rows, ticks).round(4),
         "indicator": _voter_ids(plan).take(firsts[steps] + voters),
         "confidence": confidence,
     }
@@ -127,24 +126,37 @@ def unreadable_table(stretches: Sequence[Mapping[str, Any]], source: Source) -> 
     return pa.Table.from_pylist([where | dict(stretch) for stretch in stretches], UNREADABLE)
 
 
-def _amplitudes(walked: SignalWalk, rows: Ints, ticks: Doubles) -> Doubles:
+def _amplitudes(walked: SignalWalk, source: Source, rows: Ints, ticks: Doubles) -> Doubles:
     """The signal at these ticks, above its level just before the root of each row sets in."""
     found, plan = walked.found, walked.state.plan
     assert found is not None
     onsets = [i for i, s in enumerate(plan.steps) if s.parent == 0 and not s.searched and s.aim < 0]
     rest = found.ticks[rows, onsets[0]] - 2 if onsets else found.ticks[rows, 0] - 20
     leads = found.done.rows.lead[rows]
-    heights = np.empty(len(rows))
+    heights = np.full(len(rows), np.nan)
     for lead, piece in enumerate(walked.block.pieces):
-        mine = np.flatnonzero(leads == lead)
-        if len(mine):
+        if source.leads[lead].calibrated:
             per_tick = piece.rate_hz / plan.rate_hz
-            sample = np.rint(ticks[mine] * per_tick).astype(np.int64) - piece.first_sample
-            calm = np.rint(rest[mine] * per_tick).astype(np.int64) - piece.first_sample
-            around = np.rint(np.linspace(-2, 2, 5) * per_tick).astype(np.int64)
-            level = sum(piece.samples.take(calm + shift, mode="clip") for shift in around) / 5
-            heights[mine] = piece.samples.take(sample, mode="clip") - level
+            _rise(piece.samples, piece.first_sample, per_tick, leads == lead, ticks, rest, heights)
     return heights
+
+
+@compiled
+def _rise(
+    samples: Floats,
+    first: int,
+    per_tick: float,
+    own: Flags,
+    ticks: Doubles,
+    rest: Doubles,
+    out: Doubles,
+) -> None:
+    last = len(samples) - 1
+    for row in np.flatnonzero(own):
+        calm, level = round(rest[row] * per_tick) - first, 0.0
+        for tick in range(-2, 3):
+            level += samples[min(max(calm + round(tick * per_tick), 0), last)] / 5
+        out[row] = samples[min(max(round(ticks[row] * per_tick) - first, 0), last)] - level
 
 
 @lru_cache(maxsize=4)
@@ -157,7 +169,9 @@ def _confidence(log_odds: NDArray[Any]) -> Doubles:
 
 
 def _texts(names: Sequence[str | None], rows: Ints) -> pa.Array:
-    return pa.array(names, _TEXT).take(rows)
+    """If there is only one name, every row has it."""
+    known = pa.array(names, _TEXT)
+    return pa.repeat(known[0], len(rows)) if len(known) == 1 else known.take(rows)
 
 
 def _table(schema: pa.Schema, columns: Mapping[str, Any]) -> pa.Table:

@@ -133,7 +133,8 @@ def _rate(own_hz: float | None, given_hz: float | None, error: float) -> float:
 
 def _offset(values: NDArray[Any]) -> float | None:
     """What to subtract so that float32 keeps the detail. None until a sample has been seen."""
-    known = values[np.isfinite(values)] if values.dtype.kind == "f" else values
+    finite = np.isfinite(values)
+    known = values if finite.all() else values[finite]
     if not known.size:
         return None
     first, swing = float(known[0]), float(known.max()) - float(known.min())

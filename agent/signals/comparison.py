@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Floats, Ints, sigmoid
+from saccade.agent.arrays import Doubles, Floats, Ints, compiled, sigmoid
 from saccade.agent.signals.averages import Followed
 from saccade.agent.signals.outline import outliner_of
 from saccade.agent.signals.rhythm import Rhythm
@@ -185,9 +185,20 @@ def _wave_distance(done: Followed, step: int, theirs: Ints) -> Doubles:
     """The relative distance between the usual wave and what this event has in its place."""
     there = np.rint(done.averaged[step].place).astype(np.int64)
     here = np.rint(done.view.root + (there - done.averages.root)[theirs]).astype(np.int64)
-    edges = np.arange(-18, 19, 6)
-    usual = np.diff(done.averages.trace.sums[there[:, None] + edges, 0], 2)[theirs]
-    own = np.diff(done.view.trace.sums[here[:, None] + edges, 0], 2)
-    own /= done.view.trace.gain(here)[:, None]
-    ones = np.ones(own.shape[1])
-    return np.sqrt((own - usual) ** 2 @ ones / ((own**2 + usual**2) @ ones + 0.01))  # type: ignore[no-any-return]
+    own, usual = done.view.trace, done.averages.trace
+    return _bends_apart(own.sums, own.gain(here), here, usual.sums, there[theirs])
+
+
+@compiled
+def _bends_apart(own: Doubles, gains: Floats, here: Ints, usual: Doubles, there: Ints) -> Doubles:
+    """By the steps between six cells."""
+    apart = np.empty(len(here))
+    for row in range(len(here)):
+        gap, size = 0.0, 0.01
+        for edge in range(-12, 13, 6):
+            at, to = here[row] + edge, there[row] + edge
+            mine = (own[at - 6, 0] - 2 * own[at, 0] + own[at + 6, 0]) / gains[row]
+            theirs = usual[to - 6, 0] - 2 * usual[to, 0] + usual[to + 6, 0]
+            gap, size = gap + (mine - theirs) ** 2, size + mine**2 + theirs**2
+        apart[row] = np.sqrt(gap / size)
+    return apart

@@ -140,6 +140,8 @@ def _resample(samples: Floats, kernel: Floats, first: float, per_tick: float, ou
     half, stride = len(kernel) // 2, 512
     smooth = np.empty(int(stride * per_tick) + 6, np.float32)
     near = np.empty(len(smooth) + 2 * half, np.float32)
+    wholes, fractions = np.empty(stride, np.int32), np.empty(stride, np.float32)
+    around = np.empty((4, stride), np.float32)
     for begin in range(0, len(out), stride):
         start = int(np.floor(first + begin * per_tick)) - 1
         # Less the first value: an ADC's offset would cost float32 its precision.
@@ -160,11 +162,16 @@ def _resample(samples: Floats, kernel: Floats, first: float, per_tick: float, ou
                 outer = a * (left[i] + right[i + 3]) + b * (left[i + 1] + right[i + 2])
                 smooth[i] += outer + c * (left[i + 2] + right[i + 1]) + d * (left[i + 3] + right[i])
         ticks, origin = out[begin : begin + stride], first + begin * per_tick - start - 1
-        for tick in range(len(ticks)):
+        # In three loops, since the first and the last can then be vectorised.
+        for tick in range(stride):
             place = origin + tick * per_tick
-            at = np.uint32(place)
-            t = np.float32(place - at)
-            p, q, r, s = smooth[at], smooth[at + 1], smooth[at + 2], smooth[at + 3]
+            wholes[tick], fractions[tick] = np.int32(place), place - np.int32(place)
+        for tick in range(stride):
+            for k in range(4):
+                around[k, tick] = smooth[np.uint64(wholes[tick] + k)]
+        for tick in range(len(ticks)):
+            t, p, q = fractions[tick], around[0, tick], around[1, tick]
+            r, s = around[2, tick], around[3, tick]
             cubic = np.float32(3) * (q - r) + s - p
             square = p + p - np.float32(5) * q + np.float32(4) * r - s
             ticks[tick] = q + np.float32(0.5) * t * (r - p + t * (square + t * cubic))

@@ -98,6 +98,7 @@ def _timing(
     intervals = np.diff(places[sure]).astype(np.int32)
     counted = np.concatenate((np.zeros(1, np.int64), np.cumsum(sure)))
     usuals, near = np.empty(len(rows), np.float32), np.empty(_SLOTS, np.int32)
+    ranks, ordered = np.empty(_SLOTS, np.int32), np.empty(_SLOTS, np.int32)
     for row in range(len(rows)):
         i, start = rows[row], counted[first[row]]
         known = max(counted[stop[row]] - start - 1, 0)
@@ -105,13 +106,15 @@ def _timing(
         for slot in range(known):
             near[slot] = intervals[start + slot] * _SLOTS + slot  # so that no two are equal
         low, usual, high = 0, CYCLE, 0
+        ranks[:] = 0
+        for other in range(known):
+            value = near[other]
+            for slot in range(_SLOTS):
+                ranks[slot] += np.int32(value < near[slot])
         for slot in range(known):
-            rank, value = np.int32(0), near[slot]
-            for other in range(_SLOTS):
-                rank += np.int32(near[other] < value)
-            low = value // _SLOTS if rank == known // 4 else low
-            usual = value // _SLOTS if rank == known // 2 else usual
-            high = value // _SLOTS if rank == 3 * known // 4 else high
+            ordered[ranks[slot]] = near[slot] // _SLOTS
+        if known:
+            low, usual, high = ordered[known // 4], ordered[known // 2], ordered[3 * known // 4]
         worthy = min(max(evidence[i] - 2, -1.0), 2.0)  # a rival to be timed against
         before, after = i - 1, i + 1
         while before >= first[row] and evidence[before] <= worthy:

@@ -64,7 +64,8 @@ class Window:
 
     def ticks(self, places: Doubles | Ints) -> Doubles:
         """The scene's ticks at places in the trace."""
-        return np.asarray(places % self.trace.width + self.origin, np.float64)
+        columns = places if self.leads == 1 else places % self.trace.width
+        return np.asarray(columns + self.origin, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,15 +161,19 @@ def _closing(values: Floats, reach: int) -> Floats:
 
 @compiled
 def _median_filter(values: Floats, reach: int) -> Floats:
-    medians = np.empty_like(values)
-    for i in range(len(values)):
-        near = values[max(i - reach, 0) : i + reach + 1]
-        median = np.float32(np.inf)
-        for value in near:  # by rank: counting has no branches, and so outruns sorting
-            rank = 0
-            for other in near:
-                rank += other <= value
-            if 2 * rank > len(near):
-                median = min(median, value)
-        medians[i] = median
+    """By rank: counting has no branches, and so outruns sorting."""
+    count, size = len(values), 2 * reach + 1
+    padded = np.full(count + size - 1, np.inf, np.float32)
+    padded[reach : reach + count] = values
+    medians, spare = np.full(count, np.inf, np.float32), np.empty(count, np.int32)
+    for candidate in range(size):
+        own = padded[candidate:]
+        for i in range(count):  # less the length of each window, which is shorter at the ends
+            spare[i] = max(i - reach, 0) - min(i + reach + 1, count)
+        for rival in range(size):
+            other = padded[rival:]
+            for i in range(count):
+                spare[i] += np.int32(2) * np.int32(other[i] <= own[i])
+        for i in range(count):
+            medians[i] = min(medians[i], own[i] if spare[i] > 0 else np.float32(np.inf))
     return medians

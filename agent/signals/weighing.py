@@ -123,18 +123,18 @@ def _size_and_noise(
 ) -> Floats:
     """How far the average strays from a line, the event from its average, and from a line."""
     out = np.empty((len(here), 3), np.float32)
-    count = 2 * CLEAR_TICKS + 1
+    count, zero, one = 2 * CLEAR_TICKS + 1, np.float32(0), np.float32(1)
     moment = CLEAR_TICKS * (CLEAR_TICKS + 1) * count / 3
     for row in range(len(here)):
         own = values[here[row] - CLEAR_TICKS :]
         shared = averages[max(there[row] - CLEAR_TICKS, 0) :]
-        scale = 1 / np.float64(gains[here[row] // TILE])
-        for kind, (theirs, mine) in enumerate(((1.0, 0.0), (1.0, scale), (0.0, scale))):
-            total, tilt, square = 0.0, 0.0, 0.0
+        scale = np.float32(1) / gains[here[row] // TILE]
+        for kind, (theirs, mine) in enumerate(((one, zero), (one, scale), (zero, scale))):
+            total = tilt = square = zero
             for tick in range(count):
                 value = theirs * (shared[tick] - shared[0]) - mine * (own[tick] - own[0])
                 total += value
-                tilt += value * (tick - CLEAR_TICKS)
+                tilt += value * np.float32(tick - CLEAR_TICKS)
                 square += value * value
-            out[row, kind] = np.sqrt(max(square - total**2 / count - tilt**2 / moment, 0) / count)
+            out[row, kind] = np.sqrt(abs(square - total**2 / count - tilt**2 / moment) / count)
     return out
