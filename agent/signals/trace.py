@@ -34,7 +34,9 @@ class Trace:
         values = rows.reshape(-1)
         if gains is None:
             gains = np.ones(len(values) // TILE, np.float32)
-        return cls(values, _running_sums(values), gains, rows.shape[1])
+        sums = np.empty((len(values) + 1, 2))  # NumPy asks for huge pages, and Numba does not
+        _running_sums(values, sums)
+        return cls(values, sums, gains, rows.shape[1])
 
     def gain(self, places: Ints) -> Floats:
         return self.gains[places // TILE]
@@ -97,8 +99,7 @@ def window_of(pieces: Sequence[Piece], optics: Optics, start: int, stop: int) ->
 
 
 @compiled
-def _running_sums(values: Floats) -> Doubles:
-    sums = np.empty((len(values) + 1, 2))
+def _running_sums(values: Floats, sums: Doubles) -> None:
     level, travel, previous = 0.0, 0.0, values[0]
     for place in range(len(values)):
         sums[place, 0], sums[place, 1] = level, travel
@@ -106,7 +107,6 @@ def _running_sums(values: Floats) -> Doubles:
         travel += abs(values[place] - previous)
         previous = values[place]
     sums[-1, 0], sums[-1, 1] = level, travel
-    return sums
 
 
 @compiled
