@@ -1,10 +1,8 @@
-"""Array types, and the one way that inner loops are compiled."""
+"""Array types, and a few functions of arrays."""
 
-from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,18 +11,6 @@ from saccade.memory.graph import Floats as Floats
 Doubles = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def compiled(function: Function) -> Function:
-    """Compile with Numba. Sums may be reordered for SIMD; NaN keeps its meaning.
-
-    Numba's cache watches only the function's own file, so a compiled function must not call one
-    from another file.
-    """
-    options = {"cache": True, "nogil": True, "error_model": "numpy"}
-    fastmath = {"reassoc", "contract", "arcp", "nsz"}
-    return cast(Function, cast(Any, numba).njit(fastmath=fastmath, **options)(function))
 
 
 @cache

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Ints, compiled
+from saccade.agent.arrays import Doubles, Flags, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.routes import Findings, Route
 from saccade.agent.spawning import Shapes
 from saccade.agent.surprise import offset_bits, outcome_bits

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import faiss
 import numpy as np
 
-from saccade.agent.arrays import Floats, Ints, compiled, sigmoid
+from saccade.agent.arrays import Floats, Ints, sigmoid
+from saccade.agent.compiling import compiled
 from saccade.agent.vote import blend, nearest
 from saccade.memory.bank import Bank, Lens
 from saccade.memory.graph import Graph, Indicator, Link, content_id

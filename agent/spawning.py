@@ -6,7 +6,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.memory.graph import content_id
 from saccade.memory.shapes import KnownShape, ShapeIndex
 

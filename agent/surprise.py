@@ -1,9 +1,11 @@
 """Bayesian surprise: KL(posterior ‖ prior) in bits, for the conjugate beliefs a test updates."""
 
+from math import lgamma
+
 import numpy as np
-from scipy.special import digamma
 
 from saccade.agent.arrays import Doubles
+from saccade.agent.compiling import compiled
 
 
 def outcome_bits(count: Doubles, total: Doubles) -> Doubles:
@@ -11,7 +13,7 @@ def outcome_bits(count: Doubles, total: Doubles) -> Doubles:
 
     `count` is the prior count of the outcome that came, and `total` that of all outcomes.
     """
-    nats = np.log(total / count) + digamma(count + 1) - digamma(total + 1)
+    nats = np.log(total / count) + _digamma(count + 1) - _digamma(total + 1)
     return nats / np.log(2)  # type: ignore[no-any-return]
 
 
@@ -23,3 +25,13 @@ def offset_bits(error: Doubles, spread: Doubles, count: Doubles) -> Doubles:
     shrink = count / (count + 1)
     nats = (shrink - 1 - np.log(shrink) + shrink * (error / spread) ** 2 / (count + 1)) / 2
     return nats / np.log(2)  # type: ignore[no-any-return]
+
+
+@compiled
+def _digamma(values: Doubles) -> Doubles:
+    """The slope of log Γ, to eight places. Importing SciPy would slow every command."""
+    slopes = np.empty_like(values)
+    for at, value in np.ndenumerate(values):
+        step = 1e-4 * value
+        slopes[at] = (lgamma(value + step) - lgamma(value - step)) / (2 * step)
+    return slopes

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import faiss
 import numpy as np
 
-from saccade.agent.arrays import Floats, Ints, compiled
+from saccade.agent.arrays import Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.memory.bank import VOTERS, Bank
 
 CACHED_SQUARES = 2**16

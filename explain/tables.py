@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, sigmoid
+from saccade.agent.arrays import Doubles, Floats, Ints, sigmoid
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.eye import SignalWalk
 from saccade.agent.signals.tips import summits
 from saccade.explain.intervals import intervals_ms
@@ -137,7 +138,8 @@ def _amplitudes(walked: SignalWalk, source: Source, rows: Ints, ticks: Doubles) 
     for lead, piece in enumerate(walked.block.pieces):
         if source.leads[lead].calibrated:
             per_tick = piece.rate_hz / plan.rate_hz
-            _rise(piece.samples, piece.first_sample, per_tick, leads == lead, ticks, rest, heights)
+            own = np.flatnonzero(leads == lead)
+            _rise(piece.samples, piece.first_sample, per_tick, own, ticks, rest, heights)
     return heights
 
 
@@ -146,13 +148,13 @@ def _rise(
     samples: Floats,
     first: int,
     per_tick: float,
-    own: Flags,
+    own: Ints,
     ticks: Doubles,
     rest: Doubles,
     out: Doubles,
 ) -> None:
     last = len(samples) - 1
-    for row in np.flatnonzero(own):
+    for row in own:
         calm, level = round(rest[row] * per_tick) - first, 0.0
         for tick in range(-2, 3):
             level += samples[min(max(calm + round(tick * per_tick), 0), last)] / 5

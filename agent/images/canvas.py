@@ -7,7 +7,8 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from saccade.agent.arrays import Floats, Ints, compiled
+from saccade.agent.arrays import Floats, Ints
+from saccade.agent.compiling import compiled
 
 Ink = NDArray[np.uint8]
 DIRECTIONS = 8

@@ -10,7 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.images.canvas import DIRECTIONS, Canvas
 from saccade.memory.graph import Indicator
 

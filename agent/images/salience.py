@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.images.canvas import DIRECTIONS, Canvas
 from saccade.agent.images.lattice import SPAN
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, running_mean, sigmoid
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints, running_mean, sigmoid
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.optics import Stretch
 from saccade.agent.signals.sighting import (
     HOPELESS,

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.saccades import Fixations
 from saccade.agent.signals.trace import TILE, Trace, Window
 from saccade.agent.signals.view import View

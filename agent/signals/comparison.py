@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Floats, Ints, compiled, sigmoid
+from saccade.agent.arrays import Doubles, Floats, Ints, sigmoid
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.averages import Followed
 from saccade.agent.signals.outline import outliner_of
 from saccade.agent.signals.rhythm import Rhythm

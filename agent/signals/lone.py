@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.averages import Followed
 from saccade.agent.signals.rhythm import Rhythm
 from saccade.agent.signals.sighting import strongest

@@ -9,7 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from saccade.agent.arrays import Floats, Ints, compiled, runs_of
+from saccade.agent.arrays import Floats, Ints, runs_of
+from saccade.agent.compiling import compiled
 from saccade.memory.graph import Indicator, Json
 
 CYCLE = 200

@@ -5,7 +5,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.trace import TILE, Trace
 from saccade.memory.graph import Indicator, Json
 

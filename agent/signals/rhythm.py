@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled, running_mean, runs_of
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints, running_mean, runs_of
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.optics import CYCLE
 
 NEAR = 6

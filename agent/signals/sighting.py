@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.saccades import Glance, centre
 from saccade.agent.signals.retina import retina_of
 from saccade.agent.signals.surroundings import CONTEXT, CORE, describe

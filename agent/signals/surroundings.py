@@ -1,8 +1,10 @@
 """What lies around a candidate for the root: the glimpse that the root's context judges."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from saccade.agent.arrays import Doubles, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.optics import CYCLE
 from saccade.agent.signals.outline import Outliner
 from saccade.agent.signals.trace import TILE, Trace
@@ -36,7 +38,9 @@ def describe(
     stop = np.minimum(rows + NEIGHBOURS + 1, starts[leads[rows] + 1])
     belief = 1 / (1 + np.exp(-evidence))
     _looks(places, evidence, belief, cores, rows, first, stop, out[:, _LOOKS:])
-    usual = _timing(places, evidence, belief, rows, first, stop, out[:, _TIMING:])
+    sure = belief > 0.7
+    believed = np.diff(places[sure]).astype(np.int32), np.cumulative_sum(sure, include_initial=True)
+    usual = _timing(places, evidence, *believed, rows, first, stop, out[:, _TIMING:])
     _activity(trace.sums, trace.gains, places[rows], usual, out[:, _ACTIVITY:])
 
 
@@ -91,12 +95,19 @@ def _looks(
 
 @compiled
 def _timing(
-    places: Ints, evidence: Floats, belief: Floats, rows: Ints, first: Ints, stop: Ints, out: Floats
+    places: Ints,
+    evidence: Floats,
+    intervals: NDArray[np.int32],
+    counted: Ints,
+    rows: Ints,
+    first: Ints,
+    stop: Ints,
+    out: Floats,
 ) -> Floats:
-    """How it fits the rhythm of the believed candidates. Returns their usual interval."""
-    sure = belief > 0.7
-    intervals = np.diff(places[sure]).astype(np.int32)
-    counted = np.concatenate((np.zeros(1, np.int64), np.cumsum(sure)))
+    """How it fits the rhythm of the believed candidates. Returns their usual interval.
+
+    `intervals` lie between those, and `counted` says how many of them come before each candidate.
+    """
     usuals, near = np.empty(len(rows), np.float32), np.empty(_SLOTS, np.int32)
     ranks, ordered = np.empty(_SLOTS, np.int32), np.empty(_SLOTS, np.int32)
     for row in range(len(rows)):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Floats, compiled
+from saccade.agent.arrays import Doubles, Floats
+from saccade.agent.compiling import compiled
 
 NO_TIP, SLIGHT = 0.02, 0.08
 """Shares of an event's height."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.signals.optics import Optics, Stretch, focus
 
 BORDER = 512
@@ -133,7 +134,7 @@ def _gains(rows: Floats, blind: Flags) -> Floats:
         if count:
             typical = _median_filter(_closing(steepest[:count], 2), 10)
             floor = _closing(typical, 24)
-            nearest, least = 0, FAINTEST * typical.max()
+            nearest, least = 0, FAINTEST * max(typical)
             for tile in range(tiles):
                 if nearest + 1 < count and live[nearest] + live[nearest + 1] < 2 * tile:
                     nearest += 1
@@ -164,7 +165,8 @@ def _median_filter(values: Floats, reach: int) -> Floats:
     """By rank: counting has no branches, and so outruns sorting."""
     count, size = len(values), 2 * reach + 1
     padded = np.full(count + size - 1, np.inf, np.float32)
-    padded[reach : reach + count] = values
+    for i in range(count):
+        padded[reach + i] = values[i]
     medians, spare = np.full(count, np.inf, np.float32), np.empty(count, np.int32)
     for candidate in range(size):
         own = padded[candidate:]

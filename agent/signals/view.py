@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.saccades import Glance
 from saccade.agent.signals.retina import retina_of
 from saccade.agent.signals.trace import Trace

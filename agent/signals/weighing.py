@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from saccade.agent.arrays import Doubles, Flags, Floats, Ints, compiled
+from saccade.agent.arrays import Doubles, Flags, Floats, Ints
+from saccade.agent.compiling import compiled
 from saccade.agent.saccades import Fixations
 from saccade.agent.signals.averages import Followed, Rows
 from saccade.agent.signals.rhythm import Rhythm

@@ -17,7 +17,9 @@ def divergence(posterior, prior):
 @pytest.mark.parametrize(("held", "failed"), [(1, 1), (0.02, 1), (64, 1.5), (0.15, 64), (7, 3)])
 def test_an_outcome(held, failed):
     expected = divergence(stats.beta(held + 1, failed), stats.beta(held, failed))
-    assert outcome_bits(held, held + failed) == pytest.approx(expected, rel=1e-5)
+    assert outcome_bits(*np.array([[held], [held + failed]], float))[0] == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 def test_one_shape_among_several():
@@ -28,7 +30,8 @@ def test_one_shape_among_several():
     points = np.array([u, (1 - u) * v, (1 - u) * (1 - v)])
     area = np.outer(weights, weights).ravel() / 4 * (1 - u)
     nats = area @ (posterior.pdf(points) * (posterior.logpdf(points) - prior.logpdf(points)))
-    assert outcome_bits(counts[0], counts.sum()) == pytest.approx(nats / np.log(2), rel=1e-5)
+    [bits] = outcome_bits(counts[:1], counts.sum(keepdims=True))
+    assert bits == pytest.approx(nats / np.log(2), rel=1e-5)
 
 
 @pytest.mark.parametrize(
