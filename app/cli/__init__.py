@@ -1,6 +1,5 @@
 """The `saccade` command. Its modules import numeric libraries only once a command runs."""
 
-import atexit
 import gc
 import os
 import sys
@@ -48,8 +47,7 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     # Imports make many objects and little garbage; collecting it is much of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(500_000)
     try:
         app(teaching.with_default_annotations(sys.argv[1:]), prog_name="saccade")
     except SaccadeError as error:

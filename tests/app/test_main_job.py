@@ -111,9 +111,23 @@ def test_peaks_alone_are_the_beats():
     assert peaks["beat"].tolist() == list(range(len(times)))
 
 
-def test_help_imports_no_numeric_library():
-    command = [sys.executable, "-X", "importtime", "-m", "saccade", "--help"]
-    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+def as_a_process(*words):
+    """What it printed, its exit code, and the modules that it imported."""
+    command = [sys.executable, "-X", "importtime", "-m", "saccade", *words]
+    ran = subprocess.run(command, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    return ran.stdout, ran.returncode, imported
+
+
+def test_a_process_ends_with_its_output_and_code_and_starts_no_compiler(data, tmp_path):
+    words = "annotate", data / "ludb/1", tmp_path / "none.edf", "--memory", tmp_path / "memory"
+    first, (out, code, imported) = as_a_process(*words), as_a_process(*words)
+    assert (out, code, len(out.splitlines())) == (first[0], 1, 9)
+    assert not imported & {"scipy.linalg", "scipy.special", "sklearn", "networkx", "ladybug"}
+
+
+def test_help_imports_no_numeric_library():
+    _, code, imported = as_a_process("--help")
+    assert code == 0
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "pyarrow", "numba", "faiss", "scipy"}
