@@ -20,7 +20,7 @@ BEARINGS = (
 """What the agent knows of where it is looking. These follow the retina's values in a glimpse."""
 GRID_TICKS = 7
 LONGEST_MICROSACCADE = 20
-SETTLED_TICKS = 2.6
+SETTLED_TICKS = 1.6
 """A microsaccade this short needs no further look."""
 CLEARANCE_TICKS = 20
 """A search stays this far from the neighbouring roots."""
