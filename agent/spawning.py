@@ -156,15 +156,20 @@ def _compare(shapes: Shapes, memory: ShapeIndex, outlines: Outlines) -> tuple[Sh
     held = old, own.templates, own.totals, own.ledger, own.misfits
     total = _track(*events, outlines.threshold, outlines.noisy, *held, *vars(matches).values())
 
-    ids, known = list(shapes.ids), list(shapes.known)
-    for event in np.flatnonzero(matches.match == Match.SPAWNED):
-        tried = glimpses[event, : outlines.tries[event]]
-        known.append(memory.recall(np.r_[tried, own.templates[None, len(ids)]]))
-        if recalled := known[-1]:
+    spawned = np.flatnonzero(matches.match == Match.SPAWNED).tolist()
+    known = memory.recall_each(
+        [
+            np.r_[glimpses[event, : outlines.tries[event]], own.templates[None, row]]
+            for row, event in enumerate(spawned, old)
+        ]
+    )
+    ids = list(shapes.ids)
+    for event, recalled in zip(spawned, known, strict=True):
+        if recalled:
             matches.match[event], matches.distance[event] = Match.RECALLED, recalled.distance
         ids.append(recalled.id if recalled else shape_id(glimpses[event, 0]))
     arrays = own.templates[:total], own.totals[:total], own.ledger[:total]
-    return Shapes(tuple(ids), tuple(known), *arrays, own.misfits), matches
+    return Shapes(tuple(ids), (*shapes.known, *known), *arrays, own.misfits), matches
 
 
 def _with_named(

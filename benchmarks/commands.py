@@ -3,6 +3,9 @@
 python -m benchmarks.commands DATA [PART...]
 """
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -61,17 +64,18 @@ def first_beats(record: Path) -> list[float]:
     return saccade.find_peaks(record)["seconds"].head().tolist()
 
 
-def large_memory(memory: Path) -> Path:
+def large_memory(data: Path, memory: Path) -> Path:
     """The starter with synthetic shapes, and as many surprises, in recordings of 100 each."""
     file = memory.with_suffix(".saccade")
     with saccade.Memory() as starter:
         starter.export(file)
         count, width = starter.status()["indicators"], starter.snapshot().shapes.width
+    story = saccade.narrate(data / NOISY).data["surprises"][0]
     shapes = TIMES_THE_STARTER * count
-    contents = grown(portable.read(file), shapes, shapes, width)
+    contents = grown(portable.read(file), shapes, shapes, width, story)
     portable.write(large := memory.with_name("grown.saccade"), contents, migrations.latest())
     seconds(memory, "import", large)
-    print(f"The large memory has {shapes:,} shapes")
+    print(f"The large memory has {shapes:,} shapes", flush=True)
     return memory
 
 
@@ -90,8 +94,17 @@ def signals(data: Path) -> None:
 
 def large(data: Path) -> None:
     with TemporaryDirectory() as scratch:
-        times = on_a_recording(data / NOISY, large_memory(Path(scratch, "large")))
+        times = on_a_recording(data / NOISY, large_memory(data, Path(scratch, "large")))
     show("30 noisy minutes, in the large memory, seconds", pd.DataFrame({"large": times}))
+
+
+def endpoints(data: Path) -> None:
+    command = [sys.executable, "-m", "benchmarks.daemon_endpoints"]
+    with TemporaryDirectory() as scratch:
+        for memory in ([], [str(large_memory(data, Path(scratch, "large")))]):
+            subprocess.run(
+                command + memory, check=True, env=os.environ | {"SACCADE_DATA": str(data)}
+            )
 
 
 def images(data: Path) -> None:
@@ -117,4 +130,4 @@ def images(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, signals, large, images)
+    run_parts(__doc__, signals, large, endpoints, images)

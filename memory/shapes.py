@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from math import sqrt
 from typing import Any
 
@@ -137,12 +137,24 @@ class ShapeIndex:
         return self._parts[0][0].shape[1] if self._parts else None
 
     def recall(self, glimpses: Floats) -> KnownShape | None:
-        """The shape nearest to any of these glimpses of one beat, if within its threshold."""
-        glimpses = np.ascontiguousarray(glimpses, np.float32)
-        found = [hit for part in self._parts if (hit := self._closest(glimpses, *part))]
-        if not found:
-            return None
-        distance, key, threshold = min(found)
+        """The shape nearest to any of these glimpses of one event, if within its threshold."""
+        return self.recall_each([glimpses])[0]
+
+    def recall_each(self, events: Sequence[Floats]) -> list[KnownShape | None]:
+        """In a large memory, one search for many events costs little more than that for one."""
+        if not events:
+            return []
+        glimpses = np.concatenate(events, dtype=np.float32)
+        spans = [slice(*ends) for ends in pairwise(accumulate(map(len, events), initial=0))]
+        hits: list[list[Hit]] = [[] for _ in events]
+        for part in self._parts:
+            squares, rows = faiss.knn(glimpses, part[0], 1)
+            for own, span in zip(hits, spans, strict=True):
+                best = span.start + int(squares[span].argmin())
+                own += self._closest(glimpses[span], glimpses[best], int(rows[best, 0]), *part)
+        return [self._known(*min(own)) if own else None for own in hits]
+
+    def _known(self, distance: float, key: str, threshold: float) -> KnownShape | None:
         if distance > threshold:
             return None
         shape = self.changed.get(key) or self.packed.shape(self.packed.row(key))
@@ -161,14 +173,14 @@ class ShapeIndex:
         both = (self.packed.vectors, True), (self.added_vectors, False)
         return [part for part in both if len(part[0])]
 
-    def _closest(self, glimpses: Floats, stored: Floats, is_packed: bool) -> Hit | None:
-        squares, rows = faiss.knn(glimpses, stored, 1)
-        best = int(squares.argmin())
-        row = int(rows[best, 0])
+    def _closest(
+        self, glimpses: Floats, best: Floats, row: int, stored: Floats, is_packed: bool
+    ) -> list[Hit]:
+        """The shape in `row`, which is nearest to the best glimpse, or if it has left, the next."""
         if row >= 0 and (live := self._live(row, is_packed)):
-            gap = stored[row] - glimpses[best]
-            return sqrt(gap @ gap), *live
-        return min(chain(*self._search(glimpses, stored, is_packed, 1)), default=None)
+            gap = stored[row] - best
+            return [(sqrt(gap @ gap), *live)]
+        return list(chain(*self._search(glimpses, stored, is_packed, 1)))
 
     def _search(
         self, vectors: Floats, stored: Floats, is_packed: bool, least: int

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from saccade.memory import rows
-from saccade.memory.graph import Floats, Lesson
+from saccade.memory.graph import Floats, Json, Lesson
 from saccade.migrations.schema import Contents, Row
 from tests.memory import lessons
 
@@ -24,10 +24,15 @@ def story(seed: int) -> str:
     return json.dumps(np.random.default_rng(seed).random(STORY_BYTES // 8).round(4).tolist())
 
 
-def grown(base: Contents, shapes: int, surprises: int, width: int) -> Contents:
-    """`base` plus established shapes, each with its controls, and recordings that saw them."""
+def grown(
+    base: Contents, shapes: int, surprises: int, width: int, like: Json | None = None
+) -> Contents:
+    """`base` plus established shapes, each with its controls, and recordings that saw them.
+
+    With a real story to be `like`, the surprises can be narrated.
+    """
     count = max(surprises // SURPRISES_EACH, 1)
-    stories = [rows.text({"told": story(seed)}) for seed in range(1000)]
+    stories = [rows.text({**(like or {}), "told": story(seed)}) for seed in range(1000)]
 
     def born(r: int) -> range:
         return range(r, shapes, count)
