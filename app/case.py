@@ -13,7 +13,7 @@ from saccade.explain.evidence import decisions_of
 from saccade.explain.highlights import nearest
 from saccade.explain.opened import Opened
 from saccade.explain.parse_tree import known
-from saccade.explain.phrases import INTERVAL_NAMES
+from saccade.explain.phrases import INTERVAL_NAMES, bits
 from saccade.explain.replay import Bookmarks, Replay
 from saccade.ingest import Scene
 from saccade.learned import locate, source_of
@@ -28,7 +28,6 @@ NEAR_S = 1.5
 """`at` picks the nearest beat within this long."""
 SAME_S = 0.05
 """A beat of a new walk is the one that was learned if it lies this near."""
-SAME_BITS = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +154,7 @@ class Case:
             row = nearest(self.beats, story["seconds"])
             then = round(float(self.beats["surprise_bits"][row]), 3)
             same = abs(self.beats["seconds"][row] - story["seconds"]) < SAME_S
-            if same and abs(then - story["bits"]) > SAME_BITS:
+            if same and bits(then) != bits(story["bits"]):
                 story["bits_when_learned"] = then
         decisions = decisions_of(beat)
         story["decisions"] = [decision.data() for decision in decisions]

@@ -95,7 +95,7 @@ def forget(
 
 
 def _forgotten(report: Mapping[str, Any]) -> Iterator[str]:
-    yield f"Forgot {report['name']} ({report['recording']}) and its beat table."
+    yield f"Forgot {report['name']} ({report['recording']})."
     counts = {k: len(v) if isinstance(v, list) else v for k, v in report["removed"].items()}
     yield f"Removed with it: {', '.join(f'{k} {count}' for k, count in counts.items())}."
     yield "Its share of every count and of every control's trials was subtracted."
