@@ -28,7 +28,7 @@ class KnownShape:
     distance: float
     controls: Mapping[str, Trials]
     """By target id."""
-    vector: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    vector: Floats = field(default_factory=lambda: np.zeros(0, np.float32), compare=False)
 
 
 @dataclass(frozen=True, eq=False)
