@@ -100,7 +100,7 @@ def _prior(route: Route, known: KnownShape | None) -> Doubles:
     worth = FIRST_INTERVAL if route.recurs else INHERITED
     prior = np.array([INHERITED * chance, INHERITED * (1 - chance), worth, *route.aim])
     own = known.controls.get(route.target) if known and route.by_shape else None
-    if own and own.tried and not route.recurs:
+    if own and own.tried:
         share = min(REMEMBERED / own.tried, 1)
         prior[:_COUNT] += share * own.confirmed, share * (own.tried - own.confirmed)
         if own.confirmed:

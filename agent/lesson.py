@@ -25,7 +25,6 @@ from saccade.memory.graph import (
     content_id,
 )
 
-SURPRISING_BITS = 5.0
 MOST_SURPRISES = 100
 """Besides those that spawned a shape, a recording keeps only its greatest surprises."""
 

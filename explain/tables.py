@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from saccade.agent.arrays import Doubles, Floats, Ints, sigmoid
-from saccade.agent.compiling import compiled
+from saccade.agent.arrays import Doubles, Ints, sigmoid
 from saccade.agent.signals.eye import SignalWalk
 from saccade.agent.signals.tips import summits
+from saccade.explain.amplitudes import amplitudes_mv
 from saccade.explain.intervals import intervals_ms
 from saccade.ingest.scene import Lead
 from saccade.memory.plan import Plan
@@ -115,7 +115,7 @@ def waves_table(walked: SignalWalk, source: Source) -> pa.Table:
     columns = source.place(leads, ticks, plan.rate_hz) | {
         "beat": pa.array(beat, mask=alone),
         "landmark": _texts([step.family.name for step in plan.steps], steps),
-        "amplitude_mv": _amplitudes(walked, source, rows, ticks).round(4),
+        "amplitude_mv": amplitudes_mv(walked, source.leads, rows, ticks).round(4),
         "indicator": _voter_ids(plan).take(firsts[steps] + voters),
         "confidence": confidence,
     }
@@ -125,40 +125,6 @@ def waves_table(walked: SignalWalk, source: Source) -> pa.Table:
 def unreadable_table(stretches: Sequence[Mapping[str, Any]], source: Source) -> pa.Table:
     where = {"record": source.record, "lead": "+".join(lead.name for lead in source.leads)}
     return pa.Table.from_pylist([where | dict(stretch) for stretch in stretches], UNREADABLE)
-
-
-def _amplitudes(walked: SignalWalk, source: Source, rows: Ints, ticks: Doubles) -> Doubles:
-    """The signal at these ticks, above its level just before the root of each row sets in."""
-    found, plan = walked.found, walked.state.plan
-    assert found is not None
-    onsets = [i for i, s in enumerate(plan.steps) if s.parent == 0 and not s.searched and s.aim < 0]
-    rest = found.ticks[rows, onsets[0]] - 2 if onsets else found.ticks[rows, 0] - 20
-    leads = found.done.rows.lead[rows]
-    heights = np.full(len(rows), np.nan)
-    for lead, piece in enumerate(walked.block.pieces):
-        if source.leads[lead].calibrated:
-            per_tick = piece.rate_hz / plan.rate_hz
-            own = np.flatnonzero(leads == lead)
-            _rise(piece.samples, piece.first_sample, per_tick, own, ticks, rest, heights)
-    return heights
-
-
-@compiled
-def _rise(
-    samples: Floats,
-    first: int,
-    per_tick: float,
-    own: Ints,
-    ticks: Doubles,
-    rest: Doubles,
-    out: Doubles,
-) -> None:
-    last = len(samples) - 1
-    for row in own:
-        calm, level = round(rest[row] * per_tick) - first, 0.0
-        for tick in range(-2, 3):
-            level += samples[min(max(calm + round(tick * per_tick), 0), last)] / 5
-        out[row] = samples[min(max(round(ticks[row] * per_tick) - first, 0), last)] - level
 
 
 @lru_cache(maxsize=4)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from saccade.agent.arrays import Floats
-from saccade.agent.lesson import SURPRISING_BITS, spawned_shape
+from saccade.agent.lesson import spawned_shape
 from saccade.agent.routes import Route
 from saccade.agent.signals.agreement import REFRACTORY_TICKS, Events, find_events
 from saccade.agent.signals.blocks import Block
@@ -50,7 +50,7 @@ class SignalEye:
     routes: Sequence[Route]
     standing: Standing
     last_tick: float = -np.inf
-    surprising_bits = SURPRISING_BITS
+    surprising_bits = 5.0
 
     def sight(self, state: SignalState, block: Block) -> tuple["SignalEye", Roots]:
         plan = state.plan

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from saccade.agent.arrays import Floats
-from saccade.agent.lesson import SURPRISING_BITS
 from saccade.agent.signals.agreement import REFRACTORY_TICKS
 from saccade.agent.signals.blocks import Block, Cutter, Pace
 from saccade.agent.signals.eye import SignalState, SignalWalk, signal_state
@@ -117,7 +116,7 @@ class LiveWalk:
             beat["beat"], self._beats = self._beats, self._beats + 1
             news.beats.append(beat)
             bits, spawned = beat["surprise_bits"], match == Match.SPAWNED
-            if spawned or bits >= SURPRISING_BITS:
+            if spawned or bits >= walked.state.eye.surprising_bits:
                 where = {name: beat[name] for name in ("beat", "seconds", "indicator")}
                 news.surprises.append(where | {"bits": bits, "spawned": spawned})
         self._last_beat = ticks[-1]
