@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, Protocol, Self, TypeVar
 
+from saccade.agent.answers import Answer
 from saccade.agent.arrays import Floats, keep_freed_memory
 from saccade.agent.beliefs import Beliefs, Costs, update
 from saccade.agent.routes import Findings, Route
@@ -58,8 +59,8 @@ class State(Generic[Block, Sight, Found]):
     plan: Plan
     eye: Eye[Block, Sight, Found]
     shapes: Shapes
-    answers: Sequence[Indicator] = ()
-    """The questions about this subject that a reviewer has answered."""
+    answers: Sequence[Answer] = ()
+    """What a reviewer has said of this recording and its subject."""
     beliefs: Beliefs = field(default_factory=Beliefs)
     events: int = 0
 

@@ -1,18 +1,23 @@
 """The calls that return data frames."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from saccade.errors import QueryError
 from saccade.explain.summary import SUMMARY
 from saccade.explain.tables import BEATS, PEAKS, UNREADABLE, WAVES
+from saccade.filing import file_lesson
 from saccade.learned import learned
 from saccade.memory.cypher import TIMEOUT_S
+from saccade.memory.query_limits import MOST_BYTES, next_rows
 from saccade.reading import Request, read_through
 from saccade.reviewing import questions
 from saccade.sources import Choice, Leads, Signal, Where, opened, scenes_of
@@ -24,6 +29,8 @@ class Result:
 
     spawned: list[str] = field(default_factory=list)
     """The ids of the shapes that `learn` added."""
+    notes: list[str] = field(default_factory=list)
+    """What the command would say of subjects, paths and answers. Each is logged as a warning."""
     _parts: dict[str, list[pa.Table]] = field(default_factory=lambda: defaultdict(list), repr=False)
 
     @cached_property
@@ -89,7 +96,10 @@ def learn(
     unit: str | None = None,
     memory: Where = None,
 ) -> Result:
-    """Annotate, and commit what each recording taught. Content learned before changes nothing."""
+    """Annotate, and commit what each recording taught. Content learned before is not learned again.
+
+    A learned recording keeps its subject, unless `subject` names another.
+    """
     request = Request(_TABLES, subject, each_lead, lesson=True, discover=True)
     return _run(signal, Choice(fs, leads, name, unit), request, memory)
 
@@ -144,7 +154,14 @@ def query(
     """Run one reading Cypher statement."""
     with opened(memory) as held:
         answer = held.query(cypher, parameters, timeout_s)
-        return pd.DataFrame(answer.rows, columns=answer.columns)
+        # The data frame is a second copy.
+        rows = next_rows(answer.rows, inf, MOST_BYTES // 2)
+        if next(answer.rows, None) is not None:
+            raise QueryError(
+                "the result is too large for one data frame: add a LIMIT, or read it row by row "
+                "with Memory.query"
+            )
+        return pd.DataFrame(rows, columns=answer.columns)
 
 
 _TABLES = frozenset({"waves", "beats", "unreadable"})
@@ -154,13 +171,20 @@ def _run(signal: Signal, choice: Choice, request: Request, where: Where) -> Resu
     result = Result()
     with opened(where) as memory:
         for scene in scenes_of(signal, choice):
+            earlier = memory.recordings_from([scene.source or ""]) if request.lesson else ()
             outcomes = read_through(
                 scene,
                 memory.snapshot(),
-                request,
+                replace(request, earlier=earlier),
                 lambda name, rows: result._parts[name].append(rows),
             )
             for outcome in outcomes:
-                if outcome.lesson and memory.commit(outcome.lesson):
-                    result.spawned += [s.spawned for s in outcome.lesson.surprises if s.spawned]
+                notes = list(outcome.notes)
+                if lesson := outcome.lesson:
+                    is_new, changes = file_lesson(lesson, request.subject, memory)
+                    result.spawned += [s.spawned for s in lesson.surprises if is_new and s.spawned]
+                    notes += changes
+                result.notes += [f"{outcome.name}: {note}" for note in notes]
+    for note in result.notes:
+        logging.getLogger("saccade").warning("%s", note)
     return result

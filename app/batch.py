@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from saccade.agent.signals.eye import signal_state
+from saccade.destinations import Destinations
 from saccade.errors import InputError
+from saccade.filing import file_lesson, learned_before
 from saccade.ingest import Lead
+from saccade.memory.graph import Filed
 from saccade.memory.memory import Memory
 from saccade.memory.snapshot import Snapshot
 from saccade.outputs import Spool, TableFiles
@@ -30,11 +33,16 @@ class Batch:
     """Worker processes to start on this machine."""
     scheduler: str | None = None
     """The address of a Dask cluster to use instead."""
+    earlier: Mapping[str, Sequence[Filed]] = field(default_factory=dict)
+    """By path, what was learned from it before this batch."""
 
     @property
     def request(self) -> Request:
         tables = frozenset({*self.files, *(("beats", "waves") if self.wfdb else ())})
         return Request(tables, self.subject, self.each_lead, self.learning, self.learning)
+
+    def request_for(self, path: str) -> Request:
+        return replace(self.request, earlier=self.earlier.get(path, ()))
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,8 @@ class Report:
     surprises: int = 0
     spawned: list[str] = field(default_factory=list)
     discovered: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the user should be told of its subject, its path and its answers."""
 
 
 @dataclass(frozen=True)
@@ -70,14 +80,23 @@ class _NothingRead(Exception):
 
 
 def run_batch(batch: Batch, memory: Memory, update: Update) -> Generator[Report, None, None]:
-    _refuse_overwriting(batch)
+    paths = dict(batch.recordings)
+    destinations = Destinations(memory, paths.values())
+    for path in (*batch.files.values(), *filter(None, [batch.wfdb])):
+        destinations.check(path)
     first = memory.snapshot()
     root = signal_state(first).plan.root
     assert root is not None
-    if not batch.learning:
+    if batch.learning:
+        batch = replace(batch, earlier=learned_before(paths.values(), memory))
+    else:
         memory.close()  # the snapshot is all that it needs, so others may write meanwhile
+    wfdb = None
     if batch.wfdb:
+        from saccade.wfdb_output import WfdbFolder
+
         batch.wfdb.mkdir(parents=True, exist_ok=True)
+        wfdb = WfdbFolder(batch.wfdb, destinations, root.name, batch.each_lead)
     with suppress(_NothingRead), ExitStack() as stack:
         if batch.jobs or batch.scheduler:
             from saccade.cluster.run import on_cluster
@@ -85,17 +104,17 @@ def run_batch(batch: Batch, memory: Memory, update: Update) -> Generator[Report,
             settled = stack.enter_context(on_cluster(batch, memory, first, update))
         else:
             settled = _in_turn(batch, memory, first, update)
-        files, read = TableFiles(batch.files, stack), 0
+        files, read = TableFiles(batch.files, destinations, stack), 0
         for name, reports, reading in settled:
             if reading:
                 read += 1
                 with closing(reading.spool) as spool:
                     files.add(spool)
-                    if batch.wfdb:
-                        from saccade.wfdb_output import write_wfdb
-
-                        leads = reading.leads
-                        write_wfdb(batch.wfdb, name, leads, root.name, spool, batch.each_lead)
+                    try:
+                        if wfdb:
+                            wfdb.add(name, paths[name], reading.leads, spool)
+                    except InputError as error:
+                        reports = [*reports, Report(name, f"{name}: {error}")]
             yield from reports
         if not read:
             raise _NothingRead
@@ -131,10 +150,10 @@ def read_unattended(
         return f"{path}: reading it failed ({cause})"
 
 
-def settle(name: str, reading: Reading | str, memory: Memory, learning: bool) -> Settled:
+def settle(name: str, reading: Reading | str, memory: Memory, batch: Batch) -> Settled:
     if isinstance(reading, str):
         return name, [Report(name, reading)], None
-    return name, [commit(outcome, memory, learning) for outcome in reading.outcomes], reading
+    return name, [_commit(outcome, memory, batch) for outcome in reading.outcomes], reading
 
 
 def _in_turn(batch: Batch, memory: Memory, first: Snapshot, update: Update) -> Iterator[Settled]:
@@ -144,24 +163,20 @@ def _in_turn(batch: Batch, memory: Memory, first: Snapshot, update: Update) -> I
             update(name, done + share)
 
         snapshot = memory.snapshot() if batch.learning else first
-        reading = read_one(name, path, batch.choice, batch.request, snapshot, advance)
-        yield settle(name, reading, memory, batch.learning)
+        reading = read_one(name, path, batch.choice, batch.request_for(path), snapshot, advance)
+        yield settle(name, reading, memory, batch)
 
 
-def commit(outcome: Outcome, memory: Memory, learning: bool) -> Report:
+def _commit(outcome: Outcome, memory: Memory, batch: Batch) -> Report:
     lesson, lost = outcome.lesson, round(outcome.unreadable_seconds, 3)
-    if not (lesson and memory.commit(lesson)):
-        return Report(outcome.name, None, outcome.beats, lost, False if learning else None)
-    return Report(
-        *(outcome.name, None, outcome.beats, lost, True, len(lesson.surprises)),
-        [surprise.spawned for surprise in lesson.surprises if surprise.spawned],
-        [node.id for node in lesson.graph.indicators if node.kind == "family"],
+    is_new, notes = file_lesson(lesson, batch.subject, memory) if lesson else (False, [])
+    report = Report(outcome.name, None, outcome.beats, lost, notes=[*outcome.notes, *notes])
+    if not (lesson and is_new):
+        return replace(report, learned=False if batch.learning else None)
+    return replace(
+        report,
+        learned=True,
+        surprises=len(lesson.surprises),
+        spawned=[surprise.spawned for surprise in lesson.surprises if surprise.spawned],
+        discovered=[node.id for node in lesson.graph.indicators if node.kind == "family"],
     )
-
-
-def _refuse_overwriting(batch: Batch) -> None:
-    targets = {path.resolve() for path in batch.files.values()}
-    for _, path in batch.recordings if targets else ():
-        source = Path(path).resolve()
-        if targets & {source, source.with_suffix(".dat"), source.with_suffix(".atr")}:
-            raise InputError(f"{path} is being read, so results cannot be written over it")

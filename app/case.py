@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from saccade.agent.answers import answers_of
+from saccade.agent.signals.eye import signal_state
 from saccade.agent.story import Story
 from saccade.errors import InputError
 from saccade.explain.account import Account, account_of
@@ -21,7 +23,8 @@ from saccade.memory.graph import Firing, Recording, Surprise
 from saccade.memory.memory import Memory
 from saccade.memory.plan import Plan, plan_of
 from saccade.memory.snapshot import Snapshot
-from saccade.reading import Request, first_state, read_through
+from saccade.reading import Request, read_through
+from saccade.recognition import recognise
 from saccade.sources import Choice, Signal
 
 NEAR_S = 1.5
@@ -115,8 +118,12 @@ class Case:
 
     @cached_property
     def replay(self) -> Replay:
-        first = first_state(self.snapshot, self.scene, self.subject)
-        return Replay(self.scene, first, self.bookmarks)
+        if self.learned:
+            answers = answers_of(self.plan, self.learned.recording)
+        else:
+            known = recognise(self.scene, self.plan.reviewed)
+            answers = known.answers(self.plan, self.subject)
+        return Replay(self.scene, signal_state(self.snapshot, answers), self.bookmarks)
 
     @property
     def seconds(self) -> float:

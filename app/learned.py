@@ -8,6 +8,7 @@ from saccade.ingest import Scene, open_scene
 from saccade.memory.graph import Recording
 from saccade.memory.memory import Memory
 from saccade.memory.plan import plan_of
+from saccade.recognition import Views, recognise
 from saccade.sources import Choice, Signal, one_scene
 
 
@@ -28,18 +29,19 @@ def learned(signal: Signal, choice: Choice, memory: Memory) -> Recording:
         return found
     if memory.has_recording(key := recording_id(found)):
         return memory.recording(key)
-    if not choice.lead_list:  # the file may have been learned with chosen leads
-        cypher = "MATCH (r:Recording) WHERE r.source = $source RETURN r.id"
-        keys = [row[0] for row in memory.query(cypher, {"source": found.source or "?"}).rows]
-        if len(keys) == 1 and source_of(recording := memory.recording(keys[0])):
-            return recording
+    # The file may have been learned with other leads, or before it grew.
+    filed = memory.recordings_from([found.source or ""])
+    known = recognise(found, (each.recording for each in filed))
+    candidates = known.beginnings or known.same
+    if len(candidates) == 1:
+        return memory.recording(candidates[0].id)
     raise InputError(
         f"{found.name} has not been learned with these leads: run `saccade learn` on it first"
     )
 
 
 def source_of(recording: Recording) -> Scene:
-    """The signal that a recording was learned from, if it is still there and unchanged."""
+    """The signal that a recording was learned from, if its file still holds it."""
     leads, need = recording.details["leads"], f"this needs the signal of {recording.name}"
     if not recording.source:
         raise InputError(f"{need}, which was learned from an array: pass the array")
@@ -50,9 +52,9 @@ def source_of(recording: Recording) -> Scene:
         )
     except InputError as error:
         raise InputError(f"{need}, and its source cannot be read: {error}") from error
-    if recording_id(scene) != recording.id:
+    if not (learned_part := Views(scene).of(recording)):
         raise InputError(f"{need}, but {recording.source} has changed since it was learned")
-    return replace(scene, name=recording.name)
+    return replace(learned_part, name=recording.name)
 
 
 def is_learned(name: str, memory: Memory) -> bool:

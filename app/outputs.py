@@ -1,8 +1,7 @@
-"""Result files. Each appears whole or not at all, and holds only recordings read whole."""
+"""Tables as CSV or Parquet files, which hold only recordings that were read whole."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from io import BytesIO
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -11,9 +10,11 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.csv
 
+from saccade.destinations import Destinations
 from saccade.errors import InputError
 from saccade.explain.summary import SUMMARY
 from saccade.explain.tables import BEATS, PEAKS, UNREADABLE, WAVES
+from saccade.memory.files import remove_abandoned
 
 SCHEMAS = {
     "waves": WAVES,
@@ -22,7 +23,6 @@ SCHEMAS = {
     "summary": SUMMARY,
     "unreadable": UNREADABLE,
 }
-STDOUT = Path("-")
 SPOOL_BYTES = 1 << 25
 GROUP_ROWS = 1 << 17
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -31,30 +31,6 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def as_text(value: Any) -> Any:
     """A value that a spreadsheet will not run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """The file replaces any of its name only if the block ends without an error."""
-    if path == STDOUT:
-        yield sys.stdout.buffer
-        return
-    special = path.exists() and not path.is_file()  # /dev/null and pipes cannot be replaced
-    path = path if special else path.resolve()
-    partial = path if special else path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("wb")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
-    try:
-        with file:
-            yield file
-        if not special:
-            partial.replace(path)
-    finally:
-        if not special:
-            partial.unlink(missing_ok=True)
 
 
 class Spool:
@@ -101,13 +77,19 @@ class TableFiles:
     def __init__(
         self,
         paths: Mapping[str, Path],
+        destinations: Destinations,
         stack: ExitStack,
         schemas: Mapping[str, pa.Schema] = SCHEMAS,
     ) -> None:
         if len({path.resolve() for path in paths.values()}) < len(paths):
             raise InputError("two tables cannot be written to the same file")
+        for path in paths.values():
+            destinations.check(path)
+            remove_abandoned(path.resolve())
         self._writers = {
-            name: _writer(path, stack.enter_context(writing(path)), schemas[name], stack)
+            name: _writer(
+                path, stack.enter_context(destinations.writing(path)), schemas[name], stack
+            )
             for name, path in paths.items()
         }
 

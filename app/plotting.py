@@ -1,6 +1,11 @@
 """`plot`: one picture of a recording, a beat or the memory."""
 
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
 from saccade.case import Case
+from saccade.destinations import Destinations
 from saccade.errors import InputError
 from saccade.explain.excerpts import excerpts_of
 from saccade.explain.exhibits import memory_exhibits
@@ -10,7 +15,7 @@ from saccade.explain.pictures.picture import Picture
 from saccade.explain.pictures.timeline import timeline
 from saccade.images.sources import concerns_images
 from saccade.memory.memory import Memory
-from saccade.sources import Choice, Leads, Signal, Where, opened
+from saccade.sources import Choice, Leads, Signal, Where, opened, paths_in
 from saccade.viewing import BeatView, reconstruction_of, shapes_exhibit, span_around, strip_of
 
 OF_A_BEAT = {
@@ -49,6 +54,26 @@ def plot(
         raise InputError("--at picks a time in a recording: name the recording")
     if seconds is not None and view not in OF_A_STRETCH:
         raise InputError(f"--seconds is for the views {listed(OF_A_STRETCH)}")
+    picture = _picture(signal, Choice(fs, leads, name, unit), view, at, seconds, subject, memory)
+    return replace(
+        picture, write=partial(_write, memory, paths_in(signal) if signal is not None else [])
+    )
+
+
+def _write(memory: Where, reads: list[str], path: Path, content: bytes) -> None:
+    with opened(memory) as held, Destinations(held, reads).writing(path, "picture") as file:
+        file.write(content)
+
+
+def _picture(
+    signal: Signal | None,
+    choice: Choice,
+    view: str | None,
+    at: float | None,
+    seconds: float | None,
+    subject: str,
+    memory: Where,
+) -> Picture:
     with opened(memory) as held:
         if concerns_images(signal, held):
             from saccade.images import looking
@@ -59,7 +84,7 @@ def plot(
         view = view or ("timeline" if at is None else "scan-path")
         if view not in (views := [*OF_A_RECORDING, *OF_A_STRETCH, *OF_A_BEAT]):
             raise InputError(f"a recording has no view {view!r}; it has {listed(views)}")
-        case = Case.of(signal, Choice(fs, leads, name, unit), subject, held)
+        case = Case.of(signal, choice, subject, held)
     if view in OF_A_STRETCH:
         return _of_stretch(case, view, at or 0, seconds)
     if (at is None) != (view in OF_A_RECORDING):

@@ -1,6 +1,6 @@
 """One recording through the agent: the work that `annotate` and `learn` share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,20 +9,25 @@ import pyarrow as pa
 from saccade.agent.lesson import Notebook
 from saccade.agent.signals.blocks import Block, blocks_of
 from saccade.agent.signals.discovery import discover
-from saccade.agent.signals.eye import SignalState, SignalWalk, signal_state
+from saccade.agent.signals.eye import SignalWalk, signal_state
 from saccade.agent.signals.story import story_of
 from saccade.agent.walk import walk
 from saccade.errors import InputError
 from saccade.explain.chronicle import Beats, Chronicle, Unreadable, recording_id
+from saccade.explain.phrases import duration, listed
 from saccade.explain.summary import summarise, summary_table
 from saccade.explain.tables import Source, beats_table, peaks_table, unreadable_table, waves_table
+from saccade.filing import moved, whose
 from saccade.ingest import Scene
-from saccade.memory.graph import Graph, Lesson
+from saccade.memory.graph import Filed, Graph, Lesson
 from saccade.memory.plan import plan_of
 from saccade.memory.snapshot import Snapshot
+from saccade.recognition import Recognised, lead_names, recognise
 
 Emit = Callable[[str, pa.Table], None]
 """Takes the next rows of the table with this name."""
+MOST_EARLIER = 8
+"""Of the recordings learned from one path, the latest are compared with what it holds now."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Request:
     lesson: bool = False
     """Whether to gather what the recording teaches."""
     discover: bool = False
+    earlier: Sequence[Filed] = ()
+    """What was learned from the same path before, earliest first."""
 
     @property
     def roots_only(self) -> bool:
@@ -47,6 +54,8 @@ class Outcome:
     beats: int
     unreadable_seconds: float
     lesson: Lesson | None
+    notes: Sequence[str] = ()
+    """What the user should be told of its subject and its answers."""
 
 
 class Reader:
@@ -57,12 +66,21 @@ class Reader:
     ) -> None:
         self._request, self._emit, self._name, self._scene = request, emit, name, scene
         self._source = Source(scene.name, scene.leads)
+        plan, earlier = plan_of(snapshot.structure), request.earlier[-MOST_EARLIER:]
+        reviewed = () if request.roots_only else plan.reviewed
+        self._known = known = recognise(scene, [*reviewed, *(each.recording for each in earlier)])
+        self._subject = request.subject or known.subject
+        self._notes = list(_notes(known, request, {n.source for n in plan.questions if n.label}))
+        # What only its own beginning taught is learned again, from the whole.
+        outgrown = {each.id for each in known.beginnings}
+        if own := [s for e in earlier if e.recording.id in outgrown for s in e.own_shapes]:
+            snapshot = snapshot.without_shapes(own)
         self._discovered = Graph()
         if request.discover:
             self._discovered = discover(snapshot, scene, recording_id(scene))
         if self._discovered.indicators or self._discovered.controls:
             snapshot = snapshot.joined(self._discovered)
-        self.state = first_state(snapshot, scene, request.subject)
+        self.state = signal_state(snapshot, known.answers(plan, request.subject))
         self._unreadable = Unreadable()
         self._chronicle = (
             Chronicle(scene) if request.lesson or "summary" in request.tables else None
@@ -96,23 +114,32 @@ class Reader:
         if "unreadable" in self._request.tables:
             self._emit("unreadable", unreadable_table(stretches, self._source))
         if self._chronicle and self.state.events:
-            recording = self._chronicle.recording(
-                self._name, self._request.subject, self._unreadable
-            )
+            same = [each.id for each in self._known.same if each.id != recording_id(self._scene)]
+            recording = self._chronicle.recording(self._name, self._subject, self._unreadable, same)
             if "summary" in self._request.tables:
                 summary = summarise(recording, Beats.of(recording, self.state.plan))
                 self._emit("summary", summary_table(summary))
             if self._notebook:
                 lesson = self._notebook.lesson(recording, self._discovered)
+                lesson = replace(lesson, replaces=[each.id for each in self._known.beginnings])
         lost = sum(each["stop_seconds"] - each["start_seconds"] for each in stretches)
-        return Outcome(self._name, self.state.events, lost, lesson)
+        return Outcome(self._name, self.state.events, lost, lesson, self._notes)
 
 
-def first_state(snapshot: Snapshot, scene: Scene, subject: str) -> SignalState:
-    # Hashing costs a pass over the file, so it waits until there are answers to look up.
-    answered = any(node.label for node in plan_of(snapshot.structure).questions)
-    key = recording_id(scene) if answered else ""
-    return signal_state(snapshot, subject or key, key)
+def _notes(known: Recognised, request: Request, answered: set[str]) -> Iterator[str]:
+    """`answered` has the ids of the recordings on which answers were given."""
+    for each in known.other_leads:
+        if each.id in answered:
+            yield f"the answers given on {listed(lead_names(each))} alone do not apply to its leads"
+    for each in known.beginnings if request.lesson else ():
+        yield f"it has grown, and replaces its first {duration(each.seconds)} with their answers"
+        if request.subject not in ("", each.subject):
+            yield moved(each, request.subject)
+    if not request.lesson and known.same and request.subject not in ("", known.subject):
+        yield (
+            f"it was learned as {whose(known.same[0])}, and is read here as subject "
+            f"{request.subject} with its own answers; `learn --subject` moves it for good"
+        )
 
 
 def read_through(

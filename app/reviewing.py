@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from saccade.agent.answers import SAME_TICKS, answers_of, events_at, points_of
 from saccade.agent.characteristic import composite_name
-from saccade.agent.signals.labels import answers_for, points_of
 from saccade.agent.signals.review import choose_questions
 from saccade.errors import InputError
 from saccade.explain.chronicle import Beats
+from saccade.ingest.annotations import class_named
 from saccade.learned import learned
+from saccade.memory import rows
 from saccade.memory.graph import Graph, Indicator, Lesson, Link, Recording, content_id
 from saccade.memory.memory import Memory
 from saccade.memory.plan import Plan, plan_of
+from saccade.shape_answers import answer_shape
 from saccade.sources import Choice, Leads, Signal, Where, opened
 
 MOST_QUESTIONS = 200
@@ -27,9 +30,7 @@ def questions(recording: Recording, budget: int, memory: Memory) -> list[dict[st
         raise InputError(f"the budget must be 1 to {MOST_QUESTIONS} questions, not {budget}")
     plan = plan_of(memory.snapshot().structure)
     beats = Beats.of(recording, plan)
-    answered = [
-        node.vector for node in answers_for(plan, recording.subject, "") if len(node.vector)
-    ]
+    answered = [each.description for each in answers_of(plan, recording) if len(each.description)]
     points = np.array(answered, np.float32).reshape(-1, beats.descriptions.shape[1])
     chosen = choose_questions(beats.descriptions, points, budget)
     nodes = [_question(recording, beats, each.event, each.count, spreads=True) for each in chosen]
@@ -49,10 +50,12 @@ def questions(recording: Recording, budget: int, memory: Memory) -> list[dict[st
     ]
 
 
-def label(answers: Mapping[str, str], *, memory: Where = None) -> None:
-    """Answer `review`'s questions, or name other indicators. All take effect, or none.
+def label(answers: Mapping[str, str], *, subject: str = "", memory: Where = None) -> list[str]:
+    """Answer `review`'s questions, label the beats of shapes, or name other indicators.
 
-    A later answer replaces an earlier one.
+    All take effect, or none, and a later answer replaces an earlier one. A shape is labelled for
+    one subject: `subject` says which, by its id or a recording's name, if several have the shape.
+    Returns a sentence for each shape, which says whose beats it labelled.
     """
     with opened(memory) as held:
         plan = plan_of(held.snapshot().structure)
@@ -63,6 +66,8 @@ def label(answers: Mapping[str, str], *, memory: Where = None) -> None:
         }
         nodes = {node.id: node for node in held.indicators(names)}
         revisions: dict[str, dict[str, str]] = {}
+        added, told = Graph(), []
+        order = max((node.settings.get("order", 0) for node in plan.questions), default=0)
         for key, name in names.items():
             if key not in nodes:
                 raise InputError(
@@ -70,6 +75,15 @@ def label(answers: Mapping[str, str], *, memory: Where = None) -> None:
                 )
             if nodes[key].role == "question":
                 revisions[key] = {"label": _class_name(name, plan)}
+                if order:  # some shape has a label, and this answer is the later one
+                    settings = {**nodes[key].settings, "order": (order := order + 1)}
+                    revisions[key]["settings"] = rows.text(settings)
+            elif nodes[key].role == "shape" and plan.root:
+                name, order = _class_name(name, plan), order + 1
+                lesson, sentence = answer_shape(nodes[key], name, subject, order, held)
+                added = added.joined(lesson.graph)
+                revisions |= {each: dict(values) for each, values in lesson.revisions.items()}
+                told.append(sentence)
             else:
                 revisions[key] = {"name": checked_name(name)}
         renamed = families | {key: revisions[key]["name"] for key in families if key in revisions}
@@ -83,7 +97,8 @@ def label(answers: Mapping[str, str], *, memory: Where = None) -> None:
                 revisions[composite.id] = {
                     "name": composite_name([renamed.get(p, p) for p in parts])
                 }
-        held.commit(Lesson(revisions=revisions))
+        held.commit(Lesson(added, revisions=revisions))
+        return told
 
 
 def label_beat(
@@ -108,9 +123,16 @@ def label_beat(
             raise InputError(
                 f"{recording.name} has no beat at {at:g} s; the nearest is at {seconds:.3f} s"
             )
+        revision, within_s = {"label": _class_name(name, plan)}, SAME_TICKS / plan.rate_hz
+        # The beat may have been labelled before its file grew, or in other leads.
+        earlier = [
+            answer.id
+            for answer in answers_of(plan, recording)
+            if not answer.spreads and event in events_at(beats["seconds"], answer.seconds, within_s)
+        ]
         node = _question(recording, beats, event, 1, spreads=False)
         _store(
-            [node], [beats["indicator"][event]], {node.id: {"label": _class_name(name, plan)}}, held
+            [node], [beats["indicator"][event]], dict.fromkeys([node.id, *earlier], revision), held
         )
         return seconds
 
@@ -123,10 +145,13 @@ def checked_name(name: str) -> str:
 
 
 def _class_name(name: str, plan: Plan) -> str:
-    """`v` is the taught class `V`, not a new one."""
+    """The label that a reviewer means: `v` and `PVC` are the taught class `V`, not new ones."""
     classes = plan.classes.owner.settings["classes"] if plan.classes else []
     name = checked_name(name)
-    return next((str(each) for each in classes if each.lower() == name.lower()), name)
+    if classes and (meant := class_named(name)):
+        return meant
+    known = (*classes, *(node.label for node in plan.questions))
+    return next((str(each) for each in known if each.casefold() == name.casefold()), name)
 
 
 def _question(
@@ -151,6 +176,9 @@ def _question(
 def _store(
     nodes: list[Indicator], shapes: list[str], revisions: dict[str, dict[str, str]], memory: Memory
 ) -> None:
-    links = [Link("PART_OF", shape, node.id) for shape, node in zip(shapes, nodes, strict=True)]
+    """Each node is made a composite of its beat's shape, unless the memory has lost that."""
+    present = {shape.id for shape in memory.indicators(shapes)}
+    pairs = zip(shapes, nodes, strict=True)
+    links = [Link("PART_OF", shape, node.id) for shape, node in pairs if shape in present]
     if nodes:
         memory.commit(Lesson(Graph(nodes, links=links), revisions=revisions))

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from saccade.agent.answers import Descriptions, answered, answers_of
 from saccade.agent.signals.eye import SignalWalk
-from saccade.agent.signals.labels import Descriptions, answered, answers_for
 from saccade.agent.signals.optics import Stretch
 from saccade.ingest.scene import Scene
-from saccade.memory.graph import Recording
+from saccade.memory.graph import RECORDING_PREFIX, Recording
 from saccade.memory.plan import Plan
 
 _MEASURES = ("surprise_bits", "anomaly", "rr_ms", "pr_ms", "qrs_ms", "qt_ms", "qtc_ms")
@@ -76,7 +76,10 @@ class Chronicle:
         )
         self._writer.write_table(table)
 
-    def recording(self, name: str, subject: str, unreadable: Unreadable) -> Recording:
+    def recording(
+        self, name: str, subject: str, unreadable: Unreadable, same_signal: Sequence[str]
+    ) -> Recording:
+        """`same_signal` has the ids of the recordings that share a lead with this one."""
         assert self._writer is not None
         self._writer.close()
         scene = self._scene
@@ -84,6 +87,8 @@ class Chronicle:
             "leads": [{"name": lead.name, "rate_hz": lead.rate_hz} for lead in scene.leads],
             "start": scene.start.isoformat() if scene.start else None,
             "unreadable": unreadable.stretches,
+            "digest_but_last": scene.digest_but_last,
+            "same_signal": list(same_signal),
         }
         key = recording_id(scene)
         table = self._bytes.getvalue()
@@ -93,7 +98,7 @@ class Chronicle:
 
 
 def recording_id(scene: Scene) -> str:
-    return f"recording-{scene.digest[:16]}"
+    return f"{RECORDING_PREFIX}{scene.digest[:16]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,10 +124,9 @@ class Beats:
         for lead in recording.details["leads"]:
             rates[columns["lead"] == lead["name"]] = lead["rate_hz"]
         columns["seconds"] = seconds = columns["sample"] / rates
-        answers = answers_for(plan, recording.subject, recording.id)
-        labels, answer = answered(
-            plan, columns["label"], descriptions, seconds, columns["irregular"], answers
-        )
+        answers = answers_of(plan, recording)
+        events = descriptions, seconds, columns["irregular"], columns["indicator"]
+        labels, answer = answered(plan, columns["label"], *events, answers)
         ids = np.array([*(node.id for node in answers), ""], object)
         return cls(columns | {"label": labels.astype(object)}, descriptions, ids[answer])
 

@@ -112,6 +112,8 @@ def _ectopy(summary: Summary, when: When) -> list[str]:
         ]
         told += [f"The longest bigeminy {_lasts(each, when)}." for each in bigeminy[:1]]
         sentences.append(sentence(*told))
+    if count := summary["other_beats"]:
+        sentences.append(f"{plural(count, 'beat')} with other labels ({summary['other_labels']}).")
     return sentences
 
 

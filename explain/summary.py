@@ -1,5 +1,6 @@
 """The summary of a recording that a Holter analyst needs."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
@@ -19,6 +20,7 @@ SHORTEST_RUN = 3
 BIGEMINY_BEATS = 3
 """Bigeminy is at least this many ectopic beats, with one other beat between each two."""
 ECTOPIC = ("V", "S")
+USUAL = "N"
 TIME_ONLY_YEAR = 1900
 """Readers give this year to a start time that has no date."""
 
@@ -33,6 +35,7 @@ SUMMARY = pa.schema(
     | {f"{label.lower()}_{name}": kind for label in ECTOPIC for name, kind in _ECTOPY.items()}
     | {"pauses": _WHOLE, "longest_pause_seconds": _REAL, "blocked_p_waves": _WHOLE}
     | {"irregular_episodes": _WHOLE, "irregular_percent": _REAL}
+    | {"other_beats": _WHOLE, "other_labels": pa.large_string()}
 )
 
 
@@ -79,7 +82,9 @@ def summarise(recording: Recording, beats: Beats) -> Summary:
             row |= _ectopy(
                 label, int((labels[rows] == label).sum()), count, inside, bool(labels[0])
             )
-        return row
+        others = Counter(name for name in labels[rows] if name not in ("", USUAL, *ECTOPIC))
+        told = "; ".join(f"{name}: {beats}" for name, beats in others.most_common())
+        return row | {"other_beats": others.total(), "other_labels": told or None}
 
     # Hours are the clock's when the start is known.
     late = start.minute * 60 + start.second + start.microsecond / 1e6 if start else 0

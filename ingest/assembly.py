@@ -82,9 +82,15 @@ def assemble(
                 ]
                 yield [_single(*lead) for lead in zip(block, offsets, scales, strict=True)]
 
+    def with_leads(others: Sequence[str]) -> Scene:
+        return assemble(
+            source, name=name, label=label, location=location, rate_hz=rate_hz, wanted=others
+        )
+
     samples = sum(lead.samples for lead in leads)
     held = location is not None and samples <= MAX_HELD_SAMPLES
-    scene = Scene(name, leads, _read_once(chunks) if held else chunks, location, source.start)
+    read = _read_once(chunks) if held else chunks
+    scene = Scene(name, leads, read, location, source.start, with_leads)
     check_length(scene.seconds, samples)
     return scene
 

@@ -7,29 +7,31 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain, count, takewhile
 from pathlib import Path
 
-HEADER = ".hea"
-SIGNAL_FILE = ".dat"
+from saccade.ingest.folders import folders_below, natural_order
+from saccade.ingest.sniffing import beginning_of, holds_samples
+from saccade.ingest.wfdb_files import (
+    HEADER,
+    SIGNAL_FILE,
+    Owners,
+    files_of,
+    in_any_case,
+    is_header,
+    owners_in,
+)
+
 EDF_SUFFIXES = (".edf", ".bdf", ".rec")
 NPY_SUFFIX = ".npy"
-STANDALONE_SUFFIXES = (*EDF_SUFFIXES, NPY_SUFFIX, ".csv", ".tsv", ".txt")
-HEADER_BYTES = 1 << 22  # holds the names of a hundred thousand segments
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+STANDALONE_SUFFIXES = (*EDF_SUFFIXES, NPY_SUFFIX, *TEXT_SUFFIXES)
 _PAPERWORK = re.compile(
     r"(readme|licen[sc]e|records|annotators|(sha\d*|md5)sums|changelog|citation)\b", re.IGNORECASE
 )
-
-
-@dataclass(frozen=True)
-class _Owners:
-    """For one folder, the header that each file belongs to."""
-
-    of_signal: dict[str, Path]
-    of_segment: dict[Path, Path]
+_LIST_OF_RECORDS = "RECORDS.txt"
+"""PhysioNet's records have numbers for names, so this list would pass for samples."""
 
 
 def find_recordings(paths: Iterable[str | Path]) -> list[tuple[str, str]]:
@@ -53,17 +55,25 @@ def find_recordings(paths: Iterable[str | Path]) -> list[tuple[str, str]]:
     return list(zip(_distinct_names(places), places, strict=True))
 
 
-def _without_segments(places: Sequence[str], owners: Callable[[Path], _Owners]) -> list[str]:
+def _without_segments(places: Sequence[str], owners: Callable[[Path], Owners]) -> list[str]:
     """Leaves out the segments of records that are listed too."""
-    headers = {Path(place) for place in places if place.endswith(HEADER) and not is_address(place)}
+    headers = {Path(place) for place in places if is_header(place) and not is_address(place)}
     # Asking costs a read of every header in the folder, and a header alone there has no owner.
     folders = Counter(header.parent for header in headers)
     segments = {
         header
         for header in headers
-        if folders[header.parent] > 1 and owners(header.parent).of_segment.get(header) in headers
+        if folders[header.parent] > 1
+        and owners(header.parent).of_segment.get(header.name.lower()) in headers
     }
     return [place for place in places if Path(place) not in segments]
+
+
+def files_needed(path: str) -> list[str]:
+    """Every file that reading the recording at this path opens, present or not."""
+    if is_header(path) and not is_address(path):
+        return [path, *map(str, list(files_of(Path(path)).values())[1:])]
+    return [path]
 
 
 def is_address(path: str) -> bool:
@@ -93,50 +103,37 @@ def _header_of(path: Path) -> Path | None:
     elif path.suffix.lower() in STANDALONE_SUFFIXES:
         return None
     else:
-        header = path.with_suffix(HEADER)
-    return header if os.path.isfile(header) else None
+        header = path if is_header(path) else path.with_suffix(HEADER)
+    return found if os.path.isfile(found := in_any_case(header)) else None
 
 
-def _header_naming(path: Path, owners: Callable[[Path], _Owners]) -> Path | None:
+def _header_naming(path: Path, owners: Callable[[Path], Owners]) -> Path | None:
     """The header that names a signal file whose stem is not the record's."""
     if path.suffix.lower() in STANDALONE_SUFFIXES or not os.path.isfile(path):
         return None
-    return owners(path.parent).of_signal.get(path.name)
-
-
-def owners_in(folder: Path) -> _Owners:
-    # Only the first word of each line is needed, and a damaged header must not stop the search.
-    owners = _Owners({}, {})
-    for header in filter(os.path.isfile, sorted(folder.glob(f"*{HEADER}"))):  # a pipe would block
-        with suppress(OSError), header.open(encoding="utf-8-sig", errors="replace") as stream:
-            record, *named = re.findall(r"(?m)^\s*([^#\s]\S*)", stream.read(HEADER_BYTES)) or [""]
-            if "/" in record:
-                owners.of_segment.update({folder / f"{name}{HEADER}": header for name in named})
-            else:
-                owners.of_signal.update(dict.fromkeys(named, header))
-    return owners
+    return owners(path.parent).of_signal.get(path.name.lower())
 
 
 def _walk(root: Path) -> Iterator[Path]:
-    for folder, folders, files in os.walk(root):
-        folders[:] = sorted((name for name in folders if not _is_hidden(name)), key=_natural)
-        for name in sorted(files, key=_natural):
+    """A folder that may not be listed is among the results, so that it is reported."""
+    for folder, names in folders_below(root):
+        for name in sorted(names, key=natural_order):
             path = Path(folder, name)
-            if _is_hidden(name):
-                continue
-            if path.suffix == HEADER or (
-                path.suffix.lower() in STANDALONE_SUFFIXES and not _PAPERWORK.match(name)
-            ):
+            standalone = path.suffix.lower() in STANDALONE_SUFFIXES
+            if not name or is_header(name) or (standalone and not _is_paperwork(path)):
                 yield path
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$", "__MACOSX"))
-
-
-def _natural(name: str) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", Path(name).stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+def _is_paperwork(path: Path) -> bool:
+    """Whether it is named like a README or a licence, and holds no samples."""
+    if not (path.suffix.lower() in TEXT_SUFFIXES and _PAPERWORK.match(path.name)):
+        return False
+    try:
+        return path.name == _LIST_OF_RECORDS or not (
+            path.is_file() and holds_samples(beginning_of(path))
+        )
+    except OSError:
+        return False
 
 
 def _distinct_names(places: Sequence[str]) -> list[str]:

@@ -2,13 +2,13 @@
 
 import csv
 import math
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from saccade.errors import InputError
+from saccade.ingest.folders import folders_below
 
 SUFFIXES = (".png", ".jpg", ".jpeg")
 
@@ -48,11 +48,8 @@ def find_images(paths: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def _inside(folder: str) -> Iterator[Path]:
-    for place, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        for name in sorted(files):
-            if name.lower().endswith(SUFFIXES) and not name.startswith("."):
-                yield Path(place, name)
+    for place, names in folders_below(folder):
+        yield from (Path(place, name) for name in sorted(names) if is_image(name))
 
 
 def read_labels(table: str | Path, images: Sequence[tuple[str, str]]) -> dict[str, list[Mark]]:

@@ -1,5 +1,6 @@
 """Opening a recording with the reader for its format."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from saccade.ingest.arrays import read_npy
 from saccade.ingest.assembly import assemble, blaming
 from saccade.ingest.finding import (
     EDF_SUFFIXES,
-    HEADER,
     NPY_SUFFIX,
     STANDALONE_SUFFIXES,
     find_recordings,
@@ -19,6 +19,8 @@ from saccade.ingest.finding import (
 from saccade.ingest.image_files import is_image
 from saccade.ingest.scene import Scene
 from saccade.ingest.source import Source
+from saccade.ingest.streams import STREAM_SUFFIX, read_stream
+from saccade.ingest.wfdb_files import HEADER, is_header
 
 
 def open_scene(
@@ -54,16 +56,18 @@ def _read(location: str) -> Source:
         raise InputError("only WFDB records are read at an address; download the file first")
     if is_image(path):
         raise InputError("is an image, and this needs a signal")
-    if path.suffix == HEADER:
+    if is_header(path):
         from saccade.ingest.wfdb_records import read_wfdb
 
-        return read_wfdb(location.removesuffix(HEADER))
+        return read_wfdb(location)
     if path.suffix.lower() in EDF_SUFFIXES:
         from saccade.ingest.edf import read_edf
 
         return read_edf(path)
     if path.suffix.lower() == NPY_SUFFIX:
         return read_npy(path)
+    if path.suffix == STREAM_SUFFIX:
+        return read_stream(path)
     from saccade.ingest.text import read_text
 
     return read_text(path)
@@ -71,6 +75,8 @@ def _read(location: str) -> Source:
 
 def _check_file(path: Path) -> None:
     if path.is_dir():
+        if not os.access(path, os.R_OK):
+            raise InputError("the folder may not be read; check its permissions")
         if find_recordings([path])[0][1] != str(path):
             raise InputError("is a folder; give one recording in it")
         kinds = ", ".join((HEADER, *STANDALONE_SUFFIXES))

@@ -31,6 +31,8 @@ class Scene:
     source: str | None = None
     """The absolute path or the address that it was read from."""
     start: datetime | None = None
+    with_leads: "Callable[[Sequence[str]], Scene] | None" = None
+    """Opens the same file or array with the leads of these names."""
 
     @property
     def seconds(self) -> float:
@@ -56,11 +58,45 @@ class Scene:
                 break
         return [[np.concatenate(part) for part in parts] for parts in held]
 
-    @cached_property
+    def beginning(self, leads: Sequence[Lead]) -> "Scene":
+        """The first samples of each lead, as many as the lead that replaces it says."""
+
+        def chunks() -> Iterator[Chunk]:
+            left = [lead.samples for lead in leads]
+            for chunk in self.chunks():
+                part = [values[:count] for values, count in zip(chunk, left, strict=True)]
+                left = [count - len(values) for values, count in zip(part, left, strict=True)]
+                yield part
+                if not any(left):
+                    return
+
+        return replace(self, leads=tuple(leads), chunks=chunks)
+
+    @property
     def digest(self) -> str:
         """A hash of the rates and samples alone, so that a renamed copy is the same content."""
+        return self._digests[0]
+
+    @property
+    def digest_but_last(self) -> str:
+        """The same without each lead's last sample, which a file still being written may cut."""
+        return self._digests[1]
+
+    @cached_property
+    def _digests(self) -> tuple[str, str]:
         hashes = [sha256(f"{lead.rate_hz:.4f}".encode()) for lead in self.leads]
+        last = [b""] * len(hashes)
         for chunk in self.chunks():
-            for hashed, values in zip(hashes, chunk, strict=True):
-                hashed.update(np.ascontiguousarray(values).data)
-        return sha256(b"".join(sorted(hashed.digest() for hashed in hashes))).hexdigest()
+            for lead, values in enumerate(chunk):
+                if len(values):
+                    hashes[lead].update(last[lead])
+                    hashes[lead].update(np.ascontiguousarray(values[:-1]).data)
+                    last[lead] = values[-1:].tobytes()
+
+        def together() -> str:
+            return sha256(b"".join(sorted(hashed.digest() for hashed in hashes))).hexdigest()
+
+        but_last = together()
+        for hashed, sample in zip(hashes, last, strict=True):
+            hashed.update(sample)
+        return together(), but_last

@@ -1,18 +1,21 @@
 """WFDB records, on disk or at an address, through the wfdb package."""
 
 import re
+import shutil
+import weakref
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
 import wfdb
 
 from saccade.errors import InputError
-from saccade.ingest.finding import HEADER, is_address
+from saccade.ingest.finding import is_address
 from saccade.ingest.gaps import blank
 from saccade.ingest.labels import millivolts_per
 from saccade.ingest.source import (
@@ -24,9 +27,9 @@ from saccade.ingest.source import (
     check_channel_count,
     frames_per_block,
 )
+from saccade.ingest.wfdb_files import GAP, HEADER, files_of
 
 PHYSIONET = "physionet://"
-GAP_SEGMENT = "~"
 RATE_FIELD = 2  # of a header's first line; without it wfdb assumes 250 Hz
 
 
@@ -38,7 +41,27 @@ class _Segment:
     """For each of the record's channels that is present: its index and its unit here."""
 
 
-def read_wfdb(record: str) -> Source:
+def read_wfdb(header: str) -> Source:
+    """Open the record whose header has this absolute path or address."""
+    record = header[: -len(HEADER)]
+    files = {} if is_address(header) else files_of(Path(header))
+    if all(Path(name).name == path.name for name, path in files.items()):
+        return _read_record(record)
+    # wfdb wants each name in the header's letter case, so it is given links that have them.
+    links = Path(mkdtemp(prefix="saccade-"))
+    try:
+        for name, path in files.items():
+            if Path(name).name == name:
+                (links / name).symlink_to(path)
+        source = _read_record(str(links / Path(record).name))
+    except BaseException:
+        shutil.rmtree(links)
+        raise
+    weakref.finalize(source.read, shutil.rmtree, links, ignore_errors=True)
+    return source
+
+
+def _read_record(record: str) -> Source:
     """`record` is an absolute path or an address, without `.hea`."""
     if record.startswith(PHYSIONET):
         record = _physionet_url(record.removeprefix(PHYSIONET))
@@ -121,7 +144,7 @@ def _segments(record: str, header: Any) -> tuple[Sequence[Any], list[_Segment]]:
     signals: Sequence[Any] = ()
     segments = []
     for listed in header.segments:
-        if listed.name == GAP_SEGMENT:
+        if listed.name == GAP:
             segments.append(_Segment("", listed.n_frames, {}))
             continue
         own = _header(folder + listed.name)

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +13,20 @@ from saccade.memory import portable, rows
 from saccade.memory.files import private_folder, replacing
 from saccade.memory.shapes import Packed, ShapeIndex
 from saccade.memory.snapshot import Snapshot
+from saccade.migrations.schema import rows_of
 
 _FOLDER = "snapshot"
-_STRUCTURE = "structure.saccade"
-"""Written last, so its presence says that the arrays are whole."""
+_STRUCTURE = "structure-2.saccade"
+"""Written last, so its presence says that the arrays are whole. Its number changes with what it
+holds, so that another release's cache is never taken for this one's."""
 
 
 def load(home: Path, commit: str) -> Snapshot | None:
     folder = home / _FOLDER / commit
     try:
-        structure = rows.graph(portable.read(folder / _STRUCTURE))
+        contents = portable.read(folder / _STRUCTURE)
+        recordings = [rows.recording(row) for row in rows_of(contents, "Recording")]
+        structure = replace(rows.graph(contents), recordings=recordings)
         arrays = {
             name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
             for name in Packed.__dataclass_fields__

@@ -9,7 +9,7 @@ import numpy as np
 
 from saccade import migrations
 from saccade.errors import StoreError
-from saccade.memory import reading, rows, tables
+from saccade.memory import reading, receipts, rows, tables
 from saccade.memory.graph import Control, Graph
 from saccade.memory.rows import Nodes
 from saccade.memory.shapes import ShapeIndex
@@ -31,6 +31,8 @@ def _faults(tx: Transaction) -> list[str]:
     recordings = {row["id"] for row in tx.run("MATCH (r:Recording) RETURN r.id AS id")}
     return [
         *_indicators(nodes, recordings),
+        *receipts.faults(tx, nodes, recordings),
+        *_questions(tx, nodes),
         *_counts(tx, nodes),
         *_aliases(tx, nodes),
         *_controls(tx, recordings),
@@ -72,6 +74,15 @@ def _indicators(nodes: Nodes, recordings: set[str]) -> Iterator[str]:
             yield f"indicator {key} is {row['state']}, yet retires at {row['retires_at']}"
     if len(widths) > 1:
         yield "the live shapes have vectors of different lengths"
+
+
+def _questions(tx: Transaction, nodes: Nodes) -> Iterator[str]:
+    """An answer under another subject than its recording's would label the wrong person's beats."""
+    answers = [row for row in nodes.values() if row["role"] == "question" and row["label"]]
+    recordings = tables.nodes(tx, "Recording", (row["source"] for row in answers))
+    for row in answers:
+        if row["subject"] != recordings.get(row["source"], row)["subject"]:
+            yield f"the answer {row['id']} has another subject than recording {row['source']}"
 
 
 def _counts(tx: Transaction, nodes: Nodes) -> Iterator[str]:

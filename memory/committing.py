@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 
 from saccade.errors import InputError
-from saccade.memory import controls, firings, lifecycle, reading, recordings, rows, tables
+from saccade.memory import controls, firings, lifecycle, reading, receipts, recordings, rows, tables
 from saccade.memory.controls import Controls
-from saccade.memory.graph import Control, Firing, Graph, Lesson, Link, Trials
+from saccade.memory.graph import Control, Firing, Graph, Lesson, Link, Recording, Trials
 from saccade.memory.rows import Nodes
 from saccade.memory.shapes import Shape, ShapeIndex
 from saccade.memory.store import Transaction
@@ -18,7 +18,7 @@ from saccade.memory.store import Transaction
 class Change:
     """What a snapshot needs in order to follow a commit."""
 
-    recordings: Sequence[str]
+    recordings: Sequence[Recording]
     shapes: Mapping[str, Shape | None]
     restructured: bool
     counts: Mapping[str, int]
@@ -32,7 +32,7 @@ def commit(tx: Transaction, lessons: Sequence[Lesson], known: ShapeIndex) -> Cha
     lessons = _unlearned(tx, lessons)
     if not lessons:
         return None
-    lesson, learned = _as_one(lessons), [each.recording.id for each in lessons if each.recording]
+    lesson, learned = _as_one(lessons), [each.recording for each in lessons if each.recording]
     clock = reading.learned(tx) + len(learned)
     stored, aliases = _named_nodes(tx, lesson)
     nodes = {node.id: rows.indicator_row(node) for node in lesson.graph.indicators} | stored
@@ -49,6 +49,7 @@ def commit(tx: Transaction, lessons: Sequence[Lesson], known: ShapeIndex) -> Cha
     inserted = nodes | stored
     nodes = _absorbed(tx, nodes, stored, final, clock)
     _update_nodes(tx, nodes, inserted)
+    receipts.issue(tx, nodes.values())
     merges = [Link("MERGED_INTO", alias, survivor) for alias, survivor in merged.items()]
     links = _write_links(tx, [*lesson.graph.links, *merges], final, stored)
 
@@ -220,7 +221,7 @@ def _absorbed(
 
 def _update_nodes(tx: Transaction, nodes: Nodes, stored: Nodes) -> None:
     # A column at a time, so that a firing does not rewrite the strings that it left alone.
-    for column in ("count", "retires_at", "state", "name", "label"):
+    for column in ("count", "retires_at", "state", "name", "label", "settings"):
         changed = [nodes[key] for key, row in stored.items() if nodes[key][column] != row[column]]
         tables.update(tx, "Indicator", changed, [column])
 

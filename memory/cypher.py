@@ -58,7 +58,7 @@ def reading_statement(cypher: str, parameters: Mapping[str, Any]) -> tuple[str, 
         raise QueryError(
             "write the character itself, or pass a parameter, in place of a \\u escape"
         )
-    tokens = list(_tokens(cypher))
+    tokens = list(tokens_of(cypher))
     while tokens and tokens[-1][1] in (" ", ";"):
         tokens.pop()
     solid = [token for token in tokens if token[0] != "skip"]
@@ -85,7 +85,8 @@ def _expects_text(name: str, operator: str) -> bool:
     return operator in (":", "=") and any(each.get(name) is str for each in columns)
 
 
-def _tokens(cypher: str) -> Iterator[tuple[str, str]]:
+def tokens_of(cypher: str) -> Iterator[tuple[str, str]]:
+    """The kind and text of each token. Comments and white space are one space, of kind `skip`."""
     position = 0
     while position < len(cypher):
         token = _TOKEN.match(cypher, position)

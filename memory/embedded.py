@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from threading import RLock
@@ -13,7 +14,9 @@ from saccade import migrations
 from saccade.errors import StoreError
 from saccade.memory import checking, seal, tables, value_file
 from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
-from saccade.memory.store import Busy, Closed, T, Transaction, Unreadable
+from saccade.memory.query_limits import TimeLimit
+from saccade.memory.query_process import SCRATCH_PREFIX, Rows, limited_rows
+from saccade.memory.store import Busy, Closed, T, Transaction, Unavailable, Unreadable
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -39,6 +42,11 @@ _LOCK = "saccade.lock"
 _DAMAGED = "damaged-"
 _STAGED = "staged.lbug"
 _VERSION = "version"
+
+
+def is_memory(folder: Path) -> bool:
+    """Whether this is the folder of an embedded memory."""
+    return os.path.exists(folder / _LOCK)  # noqa: PTH110, pathlib raises where it may not look
 
 
 def _database(path: Path | None, room_bytes: int = 0, tolerant: bool = False) -> "Database":
@@ -89,6 +97,8 @@ class EmbeddedStore:
             raise Busy(f"the memory {self.name} {cause}") from None
         self._lock = lock
         self._clear_staged()
+        for copy in self.home.glob(f"{SCRATCH_PREFIX}*"):  # of a query whose process was killed
+            shutil.rmtree(copy, ignore_errors=True)
 
     def _sweep_values(self, keep: str) -> None:
         for path in self.home.glob(value_file.PATTERN):
@@ -120,6 +130,8 @@ class EmbeddedStore:
             raise self._unreadable("it is empty")
         try:
             return _database(graph, self._size())
+        except Unavailable:
+            raise
         except StoreError as error:
             if not log.exists():
                 raise self._unreadable(error) from error
@@ -186,7 +198,7 @@ class EmbeddedStore:
                 values = self._stage(fill)
                 with self._opening:
                     if over == "":
-                        self._set_aside(values)
+                        self._copy_aside(values)
                     self._swap()
                     self._sweep_values(keep=values)
             finally:
@@ -214,7 +226,7 @@ class EmbeddedStore:
             os.fsync(file.fileno())
         return staged.values.name
 
-    def _set_aside(self, staged_values: str) -> None:
+    def _copy_aside(self, staged_values: str) -> None:
         aside = Path(mkdtemp(prefix=_DAMAGED, dir=self.home))
         for path in (*self.home.glob(f"{GRAPH}*"), *self.home.glob(value_file.PATTERN)):
             if path.name != staged_values:
@@ -225,7 +237,7 @@ class EmbeddedStore:
         with replacing(self.home / _VERSION) as file:
             file.write(b"%d\n" % migrations.latest())
         # A log left beside the new file would be replayed into it.
-        for sidecar in (*self.home.glob(f"{GRAPH}.*"), *self.home.glob(f"{TORN_LOG}*")):
+        for sidecar in (*self.home.glob(f"{GRAPH}.*"), *self.home.glob(f"*{TORN_LOG}*")):
             sidecar.unlink()
         (self.home / _STAGED).replace(self.home / GRAPH)
         sync_folder(self.home)
@@ -240,20 +252,40 @@ class EmbeddedStore:
             return database.unused_bytes() > max(TOLERATED_WASTE_BYTES, total // 2)
 
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
-        with file_errors(f"finish forgetting in {self.name}"):
-            for aside in self.home.glob(f"{_DAMAGED}*"):
-                shutil.rmtree(aside)
         self.replace(copy, commit)
 
-    def stream(
-        self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
-    ) -> Generator[Sequence[Any], None, None]:
-        names = None
-        while names is None:
-            with suppress(Closed):
-                names = next(rows := self._open().stream(cypher, parameters, timeout_s))
-        yield names
-        yield from rows
+    def set_aside(self) -> list[Path]:
+        return sorted(self.home.glob(f"{_DAMAGED}*"))
+
+    def stream(self, cypher: str, parameters: Mapping[str, Any], timeout_s: float) -> Rows:
+        limit = TimeLimit(timeout_s)
+
+        def here(seconds: float) -> Rows:
+            names = None
+            while names is None:
+                with suppress(Closed):
+                    names = next(rows := self._open().stream(cypher, parameters, limit, seconds))
+            yield names
+            yield from rows
+
+        return limited_rows(cypher, parameters, limit, here, partial(self._copy, limit), self.home)
+
+    def _copy(self, limit: TimeLimit, folder: Path) -> Path:
+        """Copy the database between two commits, as a crash would leave it."""
+        with limit.running():
+            if not self._writing.acquire(timeout=limit.left_s):
+                raise limit.exceeded()
+        try:
+            values = self._open().values.name
+            for path in self.home.glob(f"{GRAPH}*"):
+                shutil.copyfile(path, folder / path.name)
+            try:
+                (folder / values).hardlink_to(self.home / values)  # it is only ever appended to
+            except OSError:
+                shutil.copyfile(self.home / values, folder / values)
+        finally:
+            self._writing.release()
+        return folder / GRAPH
 
     def sealed_commit(self) -> str | None:
         return None if (self.home / LOG).exists() else seal.commit(self.home / GRAPH)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from saccade.memory import controls, lifecycle, reading, rows, tables
+from saccade.memory import beat_tables, controls, lifecycle, reading, receipts, rows, tables
 from saccade.memory.firings import average
 from saccade.memory.graph import ESTABLISHED_AFTER, Control, Firing, Trials
 from saccade.memory.store import Transaction
@@ -25,14 +25,17 @@ def forget(tx: Transaction, key: str) -> dict[str, Any]:
     tables.delete(tx, "Surprise", surprises)
     tables.delete(tx, "SaccadeLedger", [key])
     tables.delete(tx, "Recording", [key])
+    receipts.withdraw(tx, key)
 
     own = {name for name, row in nodes.items() if row["source"] == key}
     shapes = {name for name, row in nodes.items() if row["role"] == "shape"}
     elsewhere = _sightings(tx, own | shapes)
-    unsupported = {
-        name for name in own if nodes[name]["role"] in ("voter", "question") or not elsewhere[name]
+    heirs = {
+        name: elsewhere[name][0][0]["id"] if elsewhere[name] else _heir(tx, nodes[name])
+        for name in own
+        if nodes[name]["role"] not in ("voter", "question")
     }
-    gone = _with_dependants(tx, unsupported)
+    gone = _with_dependants(tx, {name for name in own if heirs.get(name) is None})
     cut = _cut_controls(tx, gone)
     tables.delete(tx, "Indicator", gone)
 
@@ -42,10 +45,9 @@ def forget(tx: Transaction, key: str) -> dict[str, Any]:
         if name in shapes:
             row = _shape_without(tx, row, elsewhere[name], name in own)
         if name in own:
-            heir = elsewhere[name][0][0]
-            row |= {"source": heir["id"], "subject": row["subject"] and heir["subject"]}
+            row |= {"source": heirs[name]}
         kept.append(row)
-    columns = ["count", "state", "retires_at", "source", "subject", "vector", "averaged"]
+    columns = ["count", "state", "retires_at", "source", "vector", "averaged"]
     tables.update(tx, "Indicator", kept, columns)
     return {
         "recording": key,
@@ -55,12 +57,19 @@ def forget(tx: Transaction, key: str) -> dict[str, Any]:
             "indicators": sorted(gone),
             "controls": emptied + cut,
         },
-        "rederived": [row["id"] for row in kept if row["id"] in shapes and row["averaged"]],
+        "rederived": [row["id"] for row in kept if row["averaged"] and row["vector"]],
         "remaining": [
             *sorted(own - gone - shapes),
             *sorted(f"{a} -> {b}" for a, b in fitted if not {a, b} & (own | gone)),
         ],
     }
+
+
+def nothing_removed(recording: Row) -> dict[str, Any]:
+    """The report for a recording that only backups hold."""
+    removed = {"surprises": 0, "indicators": [], "controls": 0}
+    about = {"recording": recording["id"], "name": recording["name"]}
+    return about | {"removed": removed, "rederived": [], "remaining": []}
 
 
 def beyond_reach(embedded: bool) -> list[str]:
@@ -107,12 +116,41 @@ def _sightings(tx: Transaction, ids: Iterable[str]) -> dict[str, Sightings]:
     return found
 
 
+def _heir(tx: Transaction, node: Row) -> str | None:
+    """The source that a node takes although no other recording has a firing of it; None if none.
+
+    An alias has handed its firings to its survivor, yet other recordings' beat tables and aliases
+    still lead through it. A discovered landmark that a teacher has added to counts as taught.
+    """
+    if node["state"] != "merged":
+        members = (edge["source"] for edge in tables.arriving(tx, "VARIANT_OF", [node["id"]]))
+        voters = tables.nodes(tx, "Indicator", members).values()
+        return "" if any(row["role"] == "voter" and not row["source"] for row in voters) else None
+    aliases, survivor = {node["id"]}, node["id"]
+    while found := {e["source"] for e in tables.arriving(tx, "MERGED_INTO", aliases)} - aliases:
+        aliases |= found
+    while onward := tables.leaving(tx, "MERGED_INTO", [survivor]):
+        survivor = onward[0]["target"]
+    sources = {row["source"] for row in tables.nodes(tx, "Indicator", aliases).values()}
+    for recording, _ in _sightings(tx, [survivor])[survivor]:
+        key: str = recording["id"]
+        beats = tables.nodes(tx, "SaccadeLedger", [key])[key]["beats"]
+        if key in sources or aliases & beat_tables.shapes_named(beats):
+            return key
+    return None
+
+
 def _with_dependants(tx: Transaction, going: set[str]) -> set[str]:
-    """Add the landmarks left with no voter, the composites that lose a part, and their own."""
+    """Add the landmarks left with no voter, the composites that lose a part, and their own.
+
+    A question is no dependant of its shape: it goes only with the recording that it is about.
+    """
     gone: set[str] = set()
     while going:
         gone |= going
-        wholes = {edge["target"] for edge in tables.leaving(tx, "PART_OF", going)}
+        above = (edge["target"] for edge in tables.leaving(tx, "PART_OF", going))
+        composites = tables.nodes(tx, "Indicator", above)
+        wholes = {name for name, row in composites.items() if row["role"] != "question"}
         aliases = {edge["source"] for edge in tables.arriving(tx, "MERGED_INTO", going)}
         members = {edge["source"] for edge in tables.arriving(tx, "VARIANT_OF", going)}
         families = {edge["target"] for edge in tables.leaving(tx, "VARIANT_OF", going)}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -15,6 +15,10 @@ Origin = Literal["taught", "discovered", "spawned"]
 
 ESTABLISHED_AFTER = 4
 """Sightings that establish a shape. Artefacts often come in pairs, and seldom in fours."""
+
+RECORDING_PREFIX = "recording-"
+BOOKKEEPING = ("digest_but_last", "same_signal", "replaces")
+"""The `details` by which a recording is recognised once its file has grown, or in other leads."""
 
 
 def content_id(prefix: str, *parts: object) -> str:
@@ -35,8 +39,8 @@ class Indicator:
 
     `role` says how the walk uses it. A `landmark` family and a `context` or `classes` composite
     each decide through their `voter` prototypes. A `shape` prototype is one kind of beat. A
-    `structure` composite joins discovered parts. A `question` is a shape and timing that a
-    reviewer can give a `label`.
+    `structure` composite joins discovered parts. A `question` is a shape and timing, a single beat
+    or a whole shape that a reviewer can give a `label`.
     """
 
     id: str
@@ -136,6 +140,26 @@ class Recording:
     beats: bytes
     """The compact beat table, as Parquet."""
 
+    @property
+    def has_named_subject(self) -> bool:
+        """False while its subject is only the id of a recording, as it is by default."""
+        return not self.subject.startswith(RECORDING_PREFIX)
+
+    def identity(self) -> "Recording":
+        """Only what says which recording it is and whose: small enough for a snapshot."""
+        details = {k: value for k, value in self.details.items() if k in ("leads", *BOOKKEEPING)}
+        return replace(self, details=details, beats=b"")
+
+
+@dataclass(frozen=True)
+class Filed:
+    """A recording that was learned from a file, as the next reading of that file needs it."""
+
+    recording: Recording
+    """Its identity alone."""
+    own_shapes: Sequence[str]
+    """Those that it spawned and no other recording has shown."""
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -144,6 +168,12 @@ class Graph:
     indicators: Sequence[Indicator] = ()
     controls: Sequence[Control] = ()
     links: Sequence[Link] = ()
+    recordings: Sequence[Recording] = ()
+    """In a snapshot, the identity of each recording whose subject a reviewer has answered for."""
+
+    @property
+    def answered_subjects(self) -> set[str]:
+        return {node.subject for node in self.indicators if node.role == "question" and node.label}
 
     def joined(self, other: "Graph") -> "Graph":
         """With those of the other's nodes and edges that this graph lacks."""
@@ -153,6 +183,7 @@ class Graph:
             [*self.indicators, *(node for node in other.indicators if node.id not in ids)],
             [*self.controls, *(c for c in other.controls if (c.source, c.target) not in ends)],
             list(dict.fromkeys([*self.links, *other.links])),
+            self.recordings,
         )
 
 
@@ -166,4 +197,8 @@ class Lesson:
     firings: Sequence[Firing] = ()
     surprises: Sequence[Surprise] = ()
     revisions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By indicator id, new values for its `name`, `label` or `state`."""
+    """By indicator id, new values for its `name`, `label`, `state` or `settings` (as JSON)."""
+    moves: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By the id of a learned recording, a new `subject` or `source` for it."""
+    replaces: Sequence[str] = ()
+    """The ids of learned recordings that are only the beginning of this lesson's."""

@@ -1,7 +1,7 @@
 """One open LadybugDB database: its connections and transactions."""
 
 import ctypes
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import FileIO
 from math import ceil
@@ -13,8 +13,18 @@ import ladybug
 
 from saccade import migrations
 from saccade.errors import QueryError, StoreError
-from saccade.memory.ladybug_statements import EngineError, Statements, definition, fetched, plain
-from saccade.memory.store import Closed, T, Transaction, first_line
+from saccade.memory.cypher import plain as as_json
+from saccade.memory.ladybug_statements import (
+    EngineError,
+    Statements,
+    definition,
+    fetched,
+    filed_columns,
+    plain,
+)
+from saccade.memory.query_limits import TimeLimit, next_rows
+from saccade.memory.query_process import Interrupted, Rows
+from saccade.memory.store import Closed, T, Transaction, Unavailable, first_line
 from saccade.memory.value_file import ValueFile
 
 BUFFER_POOL_BYTES = 2 << 30
@@ -25,6 +35,8 @@ MIN_ADDRESS_SPACE_BYTES = 4 << 30
 
 _PAGE_BYTES = 4096
 _COMMITTED = "Transaction committed successfully"
+_NO_LIBRARY = "Could not find lbug C API shared library"
+_ROWS_AT_A_TIME = 100
 _HARMLESS = (
     "Runtime exception: Found duplicated primary key",
     "Binder exception",
@@ -32,10 +44,23 @@ _HARMLESS = (
 )
 
 
+def _why_no_library(message: str) -> str:
+    cause = first_line(message.partition("failed to load: ")[2] or message)
+    if "libssl" in cause or "libcrypto" in cause or "_lbug" not in message:
+        return (
+            "the embedded store needs OpenSSL 3, which is missing: install it with `brew install "
+            "openssl@3` (macOS), `apt install libssl3` (Debian, Ubuntu) or `dnf install "
+            "openssl3-libs` (RHEL 8, from EPEL)"
+        )
+    return f"the embedded store's library, ladybug, cannot be loaded: {cause}"
+
+
 class Database:
     """Safe for many readers and one writer at a time. Without a path, it lives in memory."""
 
-    def __init__(self, path: Path | None, room_bytes: int = 0, tolerant: bool = False) -> None:
+    def __init__(
+        self, path: Path | None, room_bytes: int = 0, tolerant: bool = False, pool_bytes: int = 0
+    ) -> None:
         is_new = not (path and path.exists())
         self.room_bytes = max(MIN_ADDRESS_SPACE_BYTES, 1 << (4 * room_bytes).bit_length())
         self.failed = False
@@ -48,12 +73,14 @@ class Database:
         try:
             self._database = ladybug.Database(
                 path,
-                buffer_pool_size=BUFFER_POOL_BYTES,
+                buffer_pool_size=pool_bytes or BUFFER_POOL_BYTES,
                 max_db_size=self.room_bytes,
                 max_num_threads=1,
                 throw_on_wal_replay_failure=not tolerant,
             )
         except (RuntimeError, MemoryError, IndexError, ValueError) as error:
+            if _NO_LIBRARY in str(error):
+                raise Unavailable(_why_no_library(str(error))) from error
             raise EngineError(first_line(error)) from error
         try:
             self.values = (
@@ -164,32 +191,32 @@ class Database:
         return result
 
     def stream(
-        self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
-    ) -> Generator[Sequence[Any], None, None]:
+        self, cypher: str, parameters: Mapping[str, Any], limit: TimeLimit, seconds: float = 0
+    ) -> Rows:
+        """A user's query. If computing it takes over `seconds`, this raises `Interrupted`."""
         # A connection of its own, since the client keeps every statement that one has prepared.
         with self._in_use(), self._calm:
             connection = self._connect()
             self._streams += 1
         try:
-            with self._in_use():
+            with self._in_use(), limit.running():
                 connection.execute("BEGIN TRANSACTION READ ONLY")
-                connection.set_query_timeout(ceil(timeout_s * 1000))
+                connection.set_query_timeout(ceil(seconds * 1000))
                 result = connection.execute(cypher, dict(parameters))
                 connection.set_query_timeout(0)
                 connection.execute("COMMIT")
                 assert not isinstance(result, list)
-                names = result.get_column_names()
+                names, rows = result.get_column_names(), self._rows_of(result)
             yield names
             while True:
-                with self._in_use():
-                    page = fetched(result, result.get_n(100), self.values)
-                    page = [[plain(value, self.values) for value in row] for row in page]
+                with self._in_use(), limit.running():
+                    page = next_rows(rows, _ROWS_AT_A_TIME)
                 if not page:
                     return
                 yield from page
         except (RuntimeError, MemoryError, ValueError, TypeError, OverflowError) as error:
             if str(error).startswith("Interrupted"):
-                raise QueryError(f"the query ran past its limit of {timeout_s:g} s") from error
+                raise Interrupted from error
             raise QueryError(first_line(error)) from error
         finally:
             with suppress(StoreError), self._in_use():
@@ -198,6 +225,16 @@ class Database:
             with self._calm:
                 self._streams -= 1
                 self._calm.notify_all()
+
+    def _rows_of(self, result: ladybug.QueryResult) -> Iterator[list[Any]]:
+        """Each value is converted as soon as it is read, since a beat table can be large."""
+        filed = filed_columns(result)
+        while result.has_next():
+            row: Any = result.get_next()
+            yield [
+                as_json(fetched(value, self.values) if at in filed else plain(value, self.values))
+                for at, value in enumerate(row)
+            ]
 
     def close(self, patience_s: float = 0) -> None:
         """Statements under way always finish, and half-read queries get `patience_s`."""

@@ -44,10 +44,13 @@ class Statements:
             result = self._connection.execute(cypher, parameters)
             assert not isinstance(result, list)
             with result:
-                if not (rows := result.get_all()):
+                rows: list[Any] = result.get_all()
+                if not rows:
                     return []
                 names = result.get_column_names()
-                rows = fetched(result, rows, self._values)
+                for column in filed_columns(result):
+                    for row in rows:
+                        row[column] = fetched(row[column], self._values)
                 return [dict(zip(names, row, strict=True)) for row in rows]
         except (RuntimeError, MemoryError) as error:
             cause = re.sub(r" fileDescriptor: .*", "; is the disk full?", first_line(error))
@@ -132,13 +135,13 @@ def _filed(table: Table) -> list[str]:
     return [name for name, kind in table.properties.items() if _type(name, kind) == _POSITION]
 
 
-def fetched(result: ladybug.QueryResult, rows: list[Any], values: ValueFile) -> list[Any]:
-    """The rows, with values in place of their positions."""
-    for column, kind in enumerate(result.get_column_data_types()):
-        if kind == _POSITION:
-            for row in rows:
-                row[column] = None if row[column] is None else values.read(row[column])
-    return rows
+def filed_columns(result: ladybug.QueryResult) -> list[int]:
+    """The columns of a result that hold positions in the value file."""
+    return [at for at, kind in enumerate(result.get_column_data_types()) if kind == _POSITION]
+
+
+def fetched(position: int | None, values: ValueFile) -> bytes | str | None:
+    return None if position is None else values.read(position)
 
 
 def plain(value: Any, values: ValueFile) -> Any:

@@ -1,5 +1,6 @@
 """The memory: one interface over the embedded store and Neo4j."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,25 +12,28 @@ from saccade import migrations
 from saccade.errors import InputError, QueryError, StoreError
 from saccade.memory import (
     backups,
+    beat_tables,
     checking,
     committing,
     forgetting,
     loading,
     portable,
     reading,
+    refiling,
     rows,
     tables,
     upkeep,
 )
 from saccade.memory.addresses import store_at
-from saccade.memory.cypher import TIMEOUT_S, Answer, plain, reading_statement
+from saccade.memory.cypher import TIMEOUT_S, Answer, reading_statement
 from saccade.memory.files import file_errors
-from saccade.memory.graph import Firing, Graph, Indicator, Lesson, Recording, Surprise
+from saccade.memory.graph import Filed, Firing, Graph, Indicator, Lesson, Recording, Surprise
 from saccade.memory.snapshot import Snapshot
 from saccade.memory.starter import Starter
-from saccade.memory.store import Store, T, Transaction, Unreadable
+from saccade.memory.store import ReadOnly, Store, T, Transaction, Unreadable
 from saccade.memory.validation import require_sound, require_text
 from saccade.memory.working import WorkingCopy
+from saccade.migrations.schema import Row
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -60,6 +64,11 @@ class Memory:
     @property
     def address(self) -> str:
         return self._store.name
+
+    @property
+    def home(self) -> Path:
+        """The folder that holds its backups and its snapshot cache, and an embedded database."""
+        return self._store.home
 
     def exists(self) -> bool:
         return self._ready or self._store.exists()
@@ -116,26 +125,29 @@ class Memory:
         if not all(lesson.recording for lesson in lessons):
             raise InputError("only the lessons of recordings can be committed together")
         change = self._commit(lessons)
-        return list(change.recordings) if change else []
+        return [recording.id for recording in change.recordings] if change else []
 
     def _commit(self, lessons: Sequence[Lesson]) -> committing.Change | None:
         require_sound(*lessons)
         commit = loading.new_commit()
-        change = None
+        change, refiled = None, False
 
         def write(tx: Transaction) -> None:
-            nonlocal change
+            nonlocal change, refiled
             head = tables.head(tx)
             migrations.refuse_newer(head["version"], self.address)
             # An attempt whose answer was lost may have gone through.
             if head["commit_id"] != commit:
                 change = committing.commit(tx, lessons, self._working.shapes(tx, head["commit_id"]))
-                if change:
+                refiled = refiling.refile(tx, lessons)
+                if change or refiled:
                     tables.set_head(tx, commit, head["forgetting"])
 
         with self._lock:
             self._writable().write(write)
-            if change:
+            if refiled:
+                self._working = WorkingCopy(self._store.home)
+            elif change:
                 self._working.advance(commit, change)
             return change
 
@@ -146,6 +158,14 @@ class Memory:
     def recording(self, name_or_id: str) -> Recording:
         require_text(name_or_id)
         return self._read(lambda tx: reading.recording(tx, name_or_id))
+
+    def recordings_from(self, sources: Iterable[str]) -> list[Filed]:
+        """The recordings that were learned from these absolute paths, earliest first."""
+        wanted = list(sources)
+        require_text(*wanted)
+        if not self._opened():
+            return []
+        return self._store.read(lambda tx: reading.recordings_from(tx, wanted))
 
     def surprises(self, recording_id: str) -> list[Surprise]:
         """In the order of their times."""
@@ -186,9 +206,9 @@ class Memory:
         if not 0 < timeout_s < 1e9:
             raise QueryError(f"a time limit is a positive number of seconds, not {timeout_s}")
         statement, values = reading_statement(cypher, parameters or {})
-        source = self._store if self._opened() else self._starter.database()
+        source = self._store if self._opened() else self._starter
         stream = source.stream(statement, values, timeout_s)
-        return Answer(next(stream), (plain(row) for row in stream))
+        return Answer(next(stream), (list(row) for row in stream))
 
     def check(self) -> list[str]:
         """What is wrong with the graph, or else with the snapshot. Empty if all is well."""
@@ -196,13 +216,28 @@ class Memory:
             faults = self._read_steadily(checking.faults)
             if faults or not self._ready:
                 return faults
-            return self._store.read_steadily(self._working.faults)
+            return self._store.read_steadily(self._working.faults) + self._restore_shapes()
+
+    def _restore_shapes(self) -> list[str]:
+        """Put back the shapes that beat tables name and the graph lacks, and say which."""
+
+        def restore(tx: Transaction) -> None:
+            beat_tables.restore_shapes(tx)
+            tables.set_head(tx, loading.new_commit(), tables.head(tx)["forgetting"])
+
+        missing, outcome = self._store.read_steadily(beat_tables.missing_shapes), ""
+        if missing:
+            with suppress(ReadOnly):
+                self._writable().write(restore)
+                outcome = "; it was put back as a retired shape"
+        return [
+            f"the beats of {recording} have the shape {shape}, which is missing{outcome}"
+            for shape, recording in missing.items()
+        ]
 
     def export(self, path: str | Path) -> None:
         """Write the portable file, or GraphML if the name ends in `.graphml`."""
         target = Path(path)
-        if self._store.home.resolve() in target.resolve().parents:
-            raise InputError(f"{target} is inside the memory's own folder: export elsewhere")
         with file_errors(f"write {target}"):
             if target.suffix.lower() == ".graphml":
                 from saccade.memory.network import write_graphml
@@ -223,14 +258,14 @@ class Memory:
                 try:
                     self._opened()
                     # No rotation, which could delete the very backup that is being restored.
-                    over = upkeep.back_up(self._store, keep=None)[1]
+                    over = upkeep.back_up(self._store, None, backups.REPLACED)[1]
                 except Unreadable:
                     over = ""
             self._store.replace(partial(loading.fill_checked, contents=contents), over)
             self._written = self._opened()
 
     def backup(self, keep: int = backups.KEPT) -> Path:
-        """Export beside the store, and delete all but the newest `keep` backups."""
+        """Export beside the store, and delete all but the newest `keep` routine backups."""
         if keep < 1:
             raise InputError(f"at least one backup must be kept, not {keep}")
         with self._lock:
@@ -241,21 +276,34 @@ class Memory:
     def forget(self, name_or_id: str) -> dict[str, Any]:
         """Remove a recording and all that only it supported, from the store and its backups."""
         commit = loading.new_commit()
-        report: dict[str, Any] = {}
 
         def write(tx: Transaction) -> None:
             head = tables.head(tx)
             if head["commit_id"] != commit:
-                report.update(forgetting.forget(tx, key))
-                tables.set_head(tx, commit, f"{head['forgetting']}{key}\n")
+                if reading.has_recording(tx, found["id"]):
+                    report.update(forgetting.forget(tx, found["id"]))
+                keys = found["id"], *json.loads(found["details"]).get("replaces", ())
+                tables.set_head(tx, commit, head["forgetting"] + "".join(f"{k}\n" for k in keys))
 
         require_text(name_or_id)
         with self._lock:
-            key = self._read(lambda tx: reading.find_recording(tx, name_or_id))["id"]
+            found = self._to_forget(name_or_id)
+            report = forgetting.nothing_removed(found)
             self._writable().write(write)
             self._working = WorkingCopy(self._store.home)
-            report["removed"]["backups"] = [str(path) for path in upkeep.scrub(self._store)]
-            return report | {"beyond_reach": forgetting.beyond_reach(self._store.owns_files)}
+            rewritten, failed = upkeep.scrub(self._store)
+            report["removed"]["backups"] = [str(path) for path in rewritten]
+            damaged = [f"the damaged copy {path}" for path in (*failed, *self._store.set_aside())]
+            beyond = forgetting.beyond_reach(self._store.owns_files)
+            return report | {"beyond_reach": beyond + damaged}
+
+    def _to_forget(self, name_or_id: str) -> Row:
+        """The recording of this name or id in the memory or, failing that, in its backups."""
+        found = self._read(lambda tx: reading.recordings_called(tx, name_or_id))
+        if not found:
+            kept = backups.recordings(self._store.home)
+            found = [*{r["id"]: r for r in kept if name_or_id in (r["id"], r["name"])}.values()]
+        return reading.only(found, name_or_id)
 
     def _opened(self) -> bool:
         """Open the store, bringing it up to date. False if there is no memory yet."""

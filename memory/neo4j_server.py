@@ -2,10 +2,12 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from secrets import token_hex
 from threading import Lock
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,8 +18,10 @@ from neo4j.exceptions import ClientError, DriverError, IncompleteCommit, Neo4jEr
 from saccade import migrations
 from saccade.errors import QueryError, StoreError
 from saccade.memory import neo4j_creation, tables
+from saccade.memory.cypher import plain as as_json
 from saccade.memory.neo4j_statements import Statements, definitions, plain
-from saccade.memory.store import T, Transaction, first_line
+from saccade.memory.query_limits import TimeLimit, next_rows
+from saccade.memory.store import ReadOnly, T, Transaction, first_line
 from saccade.migrations import HEAD
 
 RETRY_S = 120.0
@@ -28,6 +32,20 @@ RETRY_GROWTH = 1.2
 
 _LOCK = f"MATCH (m:{HEAD.name}) SET m.version = m.version"
 """Writes nothing new, but holds the head's lock until the transaction ends."""
+
+_REFUSED_WRITES = (
+    "Forbidden",
+    "ForbiddenOnReadOnlyDatabase",
+    "WriteOnReadOnlyAccessDatabase",
+    "AccessMode",
+)
+"""The last words of the codes with which a server refuses this client any write."""
+
+SETTLE_S = 0.25
+"""For the server to apply the rest of a commit whose head a reader has seen already."""
+
+_RUNNING = """SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData.saccade = $token
+RETURN collect(transactionId) AS ids"""
 
 
 class Neo4jStore:
@@ -100,7 +118,13 @@ class Neo4jStore:
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         def locked(tx: neo4j.ManagedTransaction) -> T:
-            tx.run(_LOCK).consume()
+            try:
+                tx.run(_LOCK).consume()
+            except Neo4jError as error:
+                # Raised as our own, or the driver would retry some of these for minutes.
+                if (error.code or "").endswith(_REFUSED_WRITES):
+                    raise ReadOnly(f"the memory {self.name} is read-only for this user") from None
+                raise
             return work(Statements(tx))
 
         with self._session() as session:
@@ -110,8 +134,27 @@ class Neo4jStore:
                 # The driver will not guess whether it went through; our work finds out itself.
                 return session.execute_write(locked)
 
-    # Neo4j's readers see other transactions' commits as they land, so only the lock steadies them.
-    read_steadily = write
+    def read_steadily(self, work: Callable[[Transaction], T]) -> T:
+        """Neo4j's readers see other transactions' commits as they land.
+
+        The writers' lock keeps those off. A client that may not take it reads again until no commit
+        has come in between.
+        """
+        with suppress(ReadOnly):
+            return self.write(work)
+        deadline = time.monotonic() + RETRY_S
+        while time.monotonic() < deadline:
+            head = self.read(tables.head)
+            time.sleep(SETTLE_S)
+            try:
+                result = self.read(work)
+            except Exception:
+                if self.read(tables.head) == head:
+                    raise
+            else:
+                if self.read(tables.head) == head:
+                    return result
+        raise StoreError(f"{self.name} kept changing while it was read: try when it is at rest")
 
     def replace(self, fill: Callable[[Transaction], None], over: str | None) -> None:
         def swap(tx: Transaction) -> None:
@@ -140,20 +183,49 @@ class Neo4jStore:
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         """The server's files and transaction logs are out of a client's reach."""
 
+    def set_aside(self) -> list[Path]:
+        return []
+
     def stream(
         self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
     ) -> Generator[Sequence[Any], None, None]:
+        """The limit is kept here, since the server's own would count the reader's pauses too."""
+        limit, token, waiting = TimeLimit(timeout_s), token_hex(8), False
+        rows = self._rows(cypher, parameters, token)
+        try:
+            while True:
+                waiting = True
+                page = limit.wait_for(lambda: next_rows(rows))
+                waiting = False
+                if not page:
+                    return
+                yield from page
+        finally:
+            if waiting:
+                self._terminate(token)
+            else:
+                rows.close()
+
+    def _rows(
+        self, cypher: str, parameters: Mapping[str, Any], token: str
+    ) -> Generator[Sequence[Any], None, None]:
         with self._session(default_access_mode=neo4j.READ_ACCESS) as session:
             try:
-                with session.begin_transaction(timeout=timeout_s) as tx:
+                with session.begin_transaction(metadata={"saccade": token}) as tx:
                     result = tx.run(cypher, dict(parameters))
                     result.peek()
                     yield list(result.keys())
-                    yield from ([plain(value) for value in record] for record in result)
-            except ClientError as error:
-                if "TimedOut" in (error.code or ""):
-                    raise QueryError(f"the query ran past its limit of {timeout_s:g} s") from None
-                raise QueryError(first_line(error.message)) from None
+                    yield from ([as_json(plain(value)) for value in record] for record in result)
+            except Neo4jError as error:
+                if isinstance(error, ClientError) or "Memory" in (error.code or ""):
+                    raise QueryError(first_line(error.message)) from None
+                raise
+
+    def _terminate(self, token: str) -> None:
+        """Stop the query that carries this token. Every user may stop their own."""
+        with suppress(StoreError), self._session(default_access_mode=neo4j.READ_ACCESS) as session:
+            if ids := session.run(_RUNNING, token=token).value()[0]:
+                session.run("TERMINATE TRANSACTIONS $ids", ids=ids).consume()
 
     def sealed_commit(self) -> None:
         """Only the server knows."""

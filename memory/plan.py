@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from saccade.errors import InputError
 from saccade.memory.bank import Bank
-from saccade.memory.graph import Control, Graph, Indicator
+from saccade.memory.graph import Control, Graph, Indicator, Recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +77,8 @@ class Plan:
     """The taught kinds of object in images. Every salient place is tested for each."""
     joints: Sequence[Control] = ()
     """The controls between an image's concepts, in the order of their discovery."""
+    reviewed: Sequence[Recording] = ()
+    """The identities of the recordings that answers apply to."""
 
     @property
     def rate_hz(self) -> float:
@@ -176,4 +178,5 @@ def _plan_of(identity: _Identity) -> Plan:
     composites, questions = by_role["structure"], by_role["question"]
     joints = [control for control in structure.controls if "makes" in control.settings]
     joints.sort(key=lambda control: control.settings["rank"])
-    return Plan(steps, root, classes, composites, questions, image_root, rivals, joints)
+    reviewed = structure.recordings
+    return Plan(steps, root, classes, composites, questions, image_root, rivals, joints, reviewed)

@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from saccade import migrations
 from saccade.errors import InputError
 from saccade.memory import rows, tables
-from saccade.memory.graph import Firing, Graph, Indicator, Link, Recording, Surprise
+from saccade.memory.graph import Filed, Firing, Graph, Indicator, Link, Recording, Surprise
 from saccade.memory.shapes import ShapeIndex
 from saccade.memory.snapshot import Snapshot
 from saccade.memory.store import Transaction
 from saccade.migrations.schema import Row
+
+_OWN_SHAPES = """MATCH (s:Indicator)-[f:FIRED_IN]->(r:Recording {id: $id})
+WHERE s.role = 'shape' AND s.source = r.id AND s.count = f.count
+RETURN r.id AS recording, s.id AS id"""
 
 
 def _where(tx: Transaction, name: str, condition: str, **parameters: Any) -> list[Row]:
@@ -24,9 +29,17 @@ def has_recording(tx: Transaction, key: str) -> bool:
     return bool(tx.run("MATCH (r:Recording {id: $id}) RETURN r.id AS id", id=key))
 
 
-def find_recording(tx: Transaction, name_or_id: str) -> Row:
+def recordings_called(tx: Transaction, name_or_id: str) -> list[Row]:
     found = list(tables.nodes(tx, "Recording", [name_or_id]).values())
-    found = found or _where(tx, "Recording", "x.name = $wanted", wanted=name_or_id)
+    return found or _where(tx, "Recording", "x.name = $wanted", wanted=name_or_id)
+
+
+def find_recording(tx: Transaction, name_or_id: str) -> Row:
+    return only(recordings_called(tx, name_or_id), name_or_id)
+
+
+def only(found: list[Row], name_or_id: str) -> Row:
+    """The one recording that was found under this name or id."""
     if not found:
         raise InputError(f"the memory has no recording {name_or_id!r}")
     if len(found) > 1:
@@ -37,11 +50,29 @@ def find_recording(tx: Transaction, name_or_id: str) -> Row:
 
 def recording(tx: Transaction, name_or_id: str) -> Recording:
     row = find_recording(tx, name_or_id)
-    beats = tables.nodes(tx, "SaccadeLedger", [row["id"]])[row["id"]]["beats"]
-    details = json.loads(row["details"])
-    return Recording(
-        row["id"], row["name"], row["subject"], row["seconds"], row["source"], details, beats
-    )
+    return rows.recording(row, tables.nodes(tx, "SaccadeLedger", [row["id"]])[row["id"]]["beats"])
+
+
+def recordings_from(tx: Transaction, sources: Iterable[str]) -> list[Filed]:
+    """Those that were learned from these paths, earliest first."""
+    wanted = set(sources) - {""}
+    if len(wanted) == 1:
+        found = _where(tx, "Recording", "x.source = $path", path=min(wanted))
+    else:
+        # One pass over the paths: LadybugDB would compare each with every item of a list.
+        paths = tx.run("MATCH (r:Recording) RETURN r.id AS id, r.source AS source")
+        ids = [row["id"] for row in paths if row["source"] in wanted]
+        found = list(tables.nodes(tx, "Recording", ids).values())
+    own: dict[str, list[str]] = {row["id"]: [] for row in found}
+    for shape in tx.each(_OWN_SHAPES, tables.keyed(own)):
+        own[shape["recording"]].append(shape["id"])
+    found.sort(key=lambda row: row["ordinal"])
+    return [Filed(rows.recording(row).identity(), own[row["id"]]) for row in found]
+
+
+def questions(tx: Transaction, recording_id: str) -> list[Row]:
+    """Those that were asked about this recording, answered or not."""
+    return _where(tx, "Indicator", "x.source = $id AND x.role = 'question'", id=recording_id)
 
 
 def surprise_ids(tx: Transaction, recording_id: str) -> list[str]:
@@ -87,7 +118,10 @@ def structure(tx: Transaction) -> Graph:
         [rows.control(row) for row in _where(tx, "CONTROL", fixed)],
         [Link(kind, **row) for kind in rows.LINKS for row in _where(tx, kind, fixed)],
     )
-    return Snapshot.of(whole).structure
+    subjects = sorted(whole.answered_subjects)
+    reviewed = _where(tx, "Recording", "x.subject IN $names", names=subjects) if subjects else []
+    recordings = [rows.recording(row).identity() for row in reviewed]
+    return Snapshot.of(replace(whole, recordings=recordings)).structure
 
 
 def shapes(tx: Transaction) -> ShapeIndex:

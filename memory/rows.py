@@ -126,6 +126,13 @@ def recording_row(recording: Recording, ordinal: int) -> Row:
     }
 
 
+def recording(row: Row, beats: bytes = b"") -> Recording:
+    details = json.loads(row["details"])
+    return Recording(
+        row["id"], row["name"], row["subject"], row["seconds"], row["source"], details, beats
+    )
+
+
 def trials_text(added: Iterable[Trials]) -> bytes:
     return json.dumps(sorted(list(vars(one).values()) for one in added), default=int).encode()
 
@@ -150,6 +157,7 @@ def graph_contents(source: Graph) -> Contents:
     tables = {
         "Indicator": [indicator_row(node) for node in source.indicators],
         "CONTROL": [control_row(edge) for edge in source.controls],
+        "Recording": [recording_row(each, 0) for each in source.recordings],
     }
     for link in source.links:
         tables.setdefault(link.kind, []).append({"source": link.source, "target": link.target})

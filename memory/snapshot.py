@@ -1,5 +1,6 @@
 """The immutable working form of a memory: all that a walk needs, without the database."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from saccade.memory.graph import Graph
@@ -25,6 +26,7 @@ class Snapshot:
             list(fixed.values()),
             [edge for edge in controls if edge.source in fixed and edge.target in fixed],
             [edge for edge in links if edge.source in fixed and edge.target in fixed],
+            sorted(graph.recordings, key=lambda recording: recording.id),
         )
         shapes = [node for node in live if node.role == "shape"]
         return cls(commit, structure, ShapeIndex.of(shapes, controls))
@@ -33,3 +35,6 @@ class Snapshot:
         """With structure that is not committed yet."""
         structure = Snapshot.of(self.structure.joined(discovered)).structure
         return Snapshot(self.commit, structure, self.shapes)
+
+    def without_shapes(self, ids: Iterable[str]) -> "Snapshot":
+        return Snapshot(self.commit, self.structure, self.shapes.advanced(dict.fromkeys(ids)))

@@ -1,11 +1,14 @@
 """What a memory reads as until it exists: an export file, loaded no further than needed."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from saccade.memory import loading, portable, rows
+from saccade.memory.query_limits import TimeLimit
+from saccade.memory.query_process import Rows, limited_rows
 from saccade.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -25,15 +28,30 @@ class Starter:
                 self._snapshot = Snapshot.of(rows.graph(portable.read(self.path)), "starter")
             return self._snapshot
 
+    def stream(self, cypher: str, parameters: Mapping[str, Any], timeout_s: float) -> Rows:
+        """A user's query, under the same limits as in a memory that exists."""
+        limit = TimeLimit(timeout_s)
+
+        def here(seconds: float) -> Rows:
+            return self.database().stream(cypher, parameters, limit, seconds)
+
+        def copy_to(folder: Path) -> Path:
+            self._loaded(path := folder / "starter.lbug").close()
+            return path
+
+        return limited_rows(cypher, parameters, limit, here, copy_to, None)
+
     def database(self) -> "Database":
+        with self._lock:
+            self._database = self._database or self._loaded(None)
+            return self._database
+
+    def _loaded(self, path: Path | None) -> "Database":
         from saccade.memory.ladybug_database import Database
 
-        with self._lock:
-            if not self._database:
-                contents, database = portable.read(self.path), Database(None)
-                database.fill(partial(loading.fill, contents=contents))
-                self._database = database
-            return self._database
+        contents, database = portable.read(self.path), Database(path)
+        database.fill(partial(loading.fill, contents=contents))
+        return database
 
     def close(self) -> None:
         with self._lock:

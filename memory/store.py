@@ -21,6 +21,14 @@ class Closed(StoreError):
     """The database was closed or replaced under a reader."""
 
 
+class ReadOnly(StoreError):
+    """The server does not let this client write."""
+
+
+class Unavailable(StoreError):
+    """The database's library cannot be loaded on this machine. The memory itself may be sound."""
+
+
 class Unreadable(StoreError):
     """The store's files are too damaged to open. `replace` sets them aside."""
 
@@ -70,10 +78,16 @@ class Store(Protocol):
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         """Rid the files of deleted data where that is possible; `copy` loads what is to stay."""
 
+    def set_aside(self) -> list[Path]:
+        """The copies that it keeps of files that were too damaged to open."""
+
     def stream(
         self, cypher: str, parameters: Mapping[str, Any], timeout_s: float
     ) -> Generator[Sequence[Any], None, None]:
-        """A user's query: the column names, then each row."""
+        """A user's query: the column names, then each row as values that `json.dumps` takes.
+
+        The time between two rows that the reader spends itself does not count against the limit.
+        """
 
     def sealed_commit(self) -> str | None:
         """The latest commit, if that is certain without opening the database."""

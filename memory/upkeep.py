@@ -1,20 +1,26 @@
 """Work on a store as a whole: backing it up, migrating it, and rewriting its files."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from saccade import migrations
 from saccade.memory import backups, cache, checking, loading, portable, tables
 from saccade.memory.files import file_errors
-from saccade.memory.store import Store, Transaction
+from saccade.memory.store import ReadOnly, Store, Transaction
 
 
-def back_up(store: Store, keep: int | None) -> tuple[Path, str]:
+def back_up(store: Store, keep: int | None, mark: str = "") -> tuple[Path, str]:
     """The new backup and its commit. With a `keep` of None, no older one is deleted."""
+
+    def take(tx: Transaction) -> tuple[Path, str]:
+        path = backups.take(tx, store.home, mark)
+        if keep:
+            backups.rotate(store.home, keep)
+        return path, tables.head(tx)["commit_id"]
+
     with file_errors(f"back up the memory {store.name}"):
-        return store.read_steadily(
-            lambda tx: (backups.take(tx, store.home, keep), tables.head(tx)["commit_id"])
-        )
+        return store.read_steadily(take)
 
 
 def bring_up_to_date(store: Store) -> None:
@@ -26,22 +32,19 @@ def bring_up_to_date(store: Store) -> None:
         upgraded, pending = portable.read(path), head["forgetting"]
         store.replace(lambda tx: loading.fill_checked(tx, upgraded, pending), over)
     if head["forgetting"]:
-        scrub(store)
+        with suppress(ReadOnly):  # it is left to a client that may write
+            scrub(store)
 
 
-def scrub(store: Store) -> list[Path]:
-    """Finish a `forget`, and list the backups that it cost.
+def scrub(store: Store) -> tuple[list[Path], list[Path]]:
+    """Finish a `forget`. Returns the backups that were rewritten, and those that could not be.
 
     The head names the recording until this has run to its end.
     """
     home, head = store.home, store.read(tables.head)
     with file_errors(f"finish forgetting in {store.name}"):
         cache.clear(home)
-        ids = head["forgetting"].splitlines()
-        tainted = sorted({path for key in ids for path in backups.holding(home, key)})
-        if tainted:
-            back_up(store, keep=None)
-        backups.delete(home, tainted)
+        outcome = backups.forget(home, set(head["forgetting"].splitlines()))
 
     def finish(tx: Transaction) -> None:
         if (now := tables.head(tx))["forgetting"] == head["forgetting"]:
@@ -49,13 +52,13 @@ def scrub(store: Store) -> list[Path]:
 
     store.shred(partial(_copy, store), head["commit_id"])
     store.write(finish)
-    return tainted
+    return outcome
 
 
 def back_up_daily(store: Store) -> None:
     # Damage must not rotate the sound backups away.
     if store.owns_files and backups.due(store.home) and not store.read_steadily(checking.faults):
-        back_up(store, keep=max(backups.KEPT, len(backups.listed(store.home))))
+        back_up(store, keep=max(backups.KEPT, len(backups.routine(store.home))))
 
 
 def compact(store: Store) -> bool:

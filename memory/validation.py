@@ -12,7 +12,8 @@ from saccade.memory.graph import Indicator, Lesson
 VOCABULARY = {
     name: get_args(get_type_hints(Indicator)[name]) for name in ("kind", "origin", "role", "state")
 }
-REVISABLE = ("name", "label", "state")
+REVISABLE = ("name", "label", "state", "settings")
+MOVABLE = ("subject", "source")
 
 
 def require_text(*texts: str) -> None:
@@ -29,7 +30,7 @@ def require_sound(*lessons: Lesson) -> None:
             raise InputError(f"the lesson cannot be learned: {fault}")
         for record in (*lesson.graph.indicators, *lesson.surprises, lesson.recording or lesson):
             require_text(*(value for value in vars(record).values() if isinstance(value, str)))
-        for key, values in lesson.revisions.items():
+        for key, values in (*lesson.revisions.items(), *lesson.moves.items()):
             require_text(key, *values.values())
 
 
@@ -53,6 +54,9 @@ def _faults(lesson: Lesson) -> Iterator[str]:
     for firing in lesson.firings:
         if firing.count < 0 or not np.isfinite(firing.vector).all():
             yield f"the firing of {firing.indicator} is negative or not finite"
+    for key, values in lesson.moves.items():
+        if not set(values) <= set(MOVABLE):
+            yield f"only the {' and '.join(MOVABLE)} of {key} can be changed"
     merging = {link.source for link in lesson.graph.links if link.kind == "MERGED_INTO"}
     states = {node.id: str(node.state) for node in lesson.graph.indicators}
     for key, values in lesson.revisions.items():

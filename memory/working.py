@@ -58,6 +58,11 @@ class WorkingCopy:
         self._controls |= change.controls
         if change.restructured:
             self._adopt(None)
+        elif structure := self._structure:
+            subjects = structure.answered_subjects
+            if new := [each.identity() for each in change.recordings if each.subject in subjects]:
+                recordings = sorted([*structure.recordings, *new], key=lambda each: each.id)
+                self._structure = replace(structure, recordings=recordings)
         self._commit, self._saved = commit, False
 
     def _recounted(self) -> Graph | None:
@@ -67,6 +72,7 @@ class WorkingCopy:
             [replace(node, count=self._counts.get(node.id, node.count)) for node in old.indicators],
             [self._controls.get((edge.source, edge.target), edge) for edge in old.controls],
             old.links,
+            old.recordings,
         )
 
     @property

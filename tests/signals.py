@@ -38,3 +38,11 @@ def same_times(found, expected, within=0.02):
 
 def times_of(result, landmark):
     return result.waves[result.waves["landmark"] == landmark]["seconds"].to_numpy()
+
+
+def saved_csv(path, signal):
+    """With times, and leads I and II in millivolts."""
+    table = np.c_[np.arange(len(signal)) / RATE_HZ, signal]
+    titles = ",".join(["time (s)", "I (mV)", "II (mV)"][: table.shape[1]])
+    np.savetxt(path, table, "%.6f", ",", header=titles, comments="")
+    return path

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from saccade.agent.answers import Answer
 from saccade.agent.arrays import Doubles, Flags, Ints
 from saccade.agent.routes import Findings
 from saccade.agent.signals.agreement import Events, broken_intervals
@@ -28,7 +29,6 @@ from saccade.agent.signals.tips import leave_the_fringe
 from saccade.agent.signals.trace import Window
 from saccade.agent.signals.weighing import presence, root_extent
 from saccade.agent.spawning import Matches, Outlines
-from saccade.memory.graph import Indicator
 from saccade.memory.plan import Plan
 
 USUAL_WITHIN = 0.6
@@ -94,7 +94,12 @@ class Cycles(Findings):
 
 
 def cycles_of(
-    plan: Plan, roots: Roots, matches: Matches, standing: Standing, answers: Sequence[Indicator]
+    plan: Plan,
+    roots: Roots,
+    matches: Matches,
+    standing: Standing,
+    shape_ids: Sequence[str],
+    answers: Sequence[Answer],
 ) -> tuple[Standing, Cycles]:
     window, events, shifts = roots.window, roots.events, MICROSACCADES[matches.shift]
     rhythm, open_after = roots.rhythm()
@@ -113,7 +118,8 @@ def cycles_of(
     lead_ins = present[main, plan.leading] if plan.leading else np.zeros(len(main), np.bool_)
     usual = comparison.glimpses[main, WHOLE_DISTANCE] < USUAL_WITHIN
     irregular = irregular_runs(rhythm, usual, lead_ins)
-    labels = label(plan, comparison, rows, main, ticks[main, 0] / plan.rate_hz, irregular, answers)
+    seconds, shapes = ticks[main, 0] / plan.rate_hz, np.array(shape_ids, object)[matches.shape]
+    labels = label(plan, comparison, rows, main, seconds, irregular, shapes, answers)
     ends = np.where(present, places, places[:, :1]).max(axis=1)
     lone = find_lone(plan, done, comparison.usual, rhythm, open_after, ends)
     findings = _findings(plan, ticks[main], present[main], rhythm.timed, roots.last_tick)

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from saccade.agent.answers import Answer
 from saccade.agent.arrays import Floats
 from saccade.agent.lesson import spawned_shape
 from saccade.agent.routes import Route
@@ -14,7 +15,6 @@ from saccade.agent.signals.agreement import REFRACTORY_TICKS, Events, find_event
 from saccade.agent.signals.blocks import Block
 from saccade.agent.signals.comparison import Standing
 from saccade.agent.signals.cycles import Cycles, Roots, cycles_of
-from saccade.agent.signals.labels import answers_for
 from saccade.agent.signals.optics import CYCLE, optics_of
 from saccade.agent.signals.outline import outliner_of
 from saccade.agent.signals.trace import window_of
@@ -34,7 +34,7 @@ SignalState: TypeAlias = State[Block, Roots, Cycles]
 SignalWalk: TypeAlias = Walked[Block, Roots, Cycles]
 
 
-def signal_state(snapshot: Snapshot, subject: str = "", recording: str = "") -> SignalState:
+def signal_state(snapshot: Snapshot, answers: Sequence[Answer] = ()) -> SignalState:
     """The state from which the walk of a recording sets out."""
     plan = plan_of(snapshot.structure)
     plan.require_signals()
@@ -42,7 +42,7 @@ def signal_state(snapshot: Snapshot, subject: str = "", recording: str = "") -> 
         raise InputError("the memory is blank: give it a pointer or annotations with `teach`")
     eye = SignalEye(_routes_of(plan), Standing(np.zeros(0)))
     shapes = Shapes.none(len(outliner_of(plan.root).edges))
-    return State(snapshot, plan, eye, shapes, answers_for(plan, subject, recording))
+    return State(snapshot, plan, eye, shapes, answers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,9 @@ class SignalEye:
     def follow(
         self, state: SignalState, sight: Roots, matches: Matches
     ) -> tuple["SignalEye", Cycles]:
-        standing, cycles = cycles_of(state.plan, sight, matches, self.standing, state.answers)
+        standing, cycles = cycles_of(
+            state.plan, sight, matches, self.standing, state.shapes.ids, state.answers
+        )
         return SignalEye(self.routes, standing, cycles.ticks[cycles.main[-1], 0]), cycles
 
     def spawned(self, plan: Plan, key: str, vector: Floats) -> tuple[Indicator, str]:

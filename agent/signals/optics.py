@@ -4,6 +4,7 @@ A tick is the agent's unit of time. A memory chooses its length so that about 20
 between one event and the next, whatever the signal; for ECG it is 4 ms.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from saccade.agent.arrays import Floats, Ints, runs_of
 from saccade.agent.compiling import compiled
+from saccade.agent.signals.glitches import without_glitches
 from saccade.memory.graph import Indicator, Json
 
 CYCLE = 200
@@ -60,7 +62,7 @@ def focus(
 ) -> list[Stretch]:
     """Fill `out` with the lead from `first_tick` on, holding its end values beyond its ends."""
     per_tick = rate_hz / optics.rate_hz
-    bridged, faults = _bridge(samples, per_tick)
+    bridged, faults = _bridge(without_glitches(samples, math.ceil(CYCLE * per_tick)), per_tick)
     _resample(
         bridged, _kernel(rate_hz, optics), first_tick * per_tick - first_sample, per_tick, out
     )

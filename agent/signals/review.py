@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade.agent.arrays import Floats
-from saccade.agent.signals.labels import (
+from saccade.agent.answers import (
     REACH,
     Descriptions,
     nearest_answers,
     points_of,
     squared_distances,
 )
+from saccade.agent.arrays import Floats
 
 MOST_POINTS = 4000
 MOST_CANDIDATES = 600

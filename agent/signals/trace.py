@@ -14,7 +14,9 @@ BORDER = 512
 TILE = 128
 """Gain is measured once in this many ticks."""
 FAINTEST = 1e-3
-"""No gain is less than this share of its lead's highest, so that stillness is not magnified."""
+"""No gain is less than this share of its lead's high ones, so that stillness is not magnified."""
+BURST_TILES = 120
+"""The highest gains, up to a tenth of all and this many, may be interference and set no floor."""
 HARMLESS_TICKS = 5
 """A gap this short is bridged without loss: it is reported, but hides nothing."""
 
@@ -96,7 +98,10 @@ def window_of(pieces: Sequence[Piece], optics: Optics, start: int, stop: int) ->
         for fault in faults[-1]:
             if fault.stop - fault.start > HARMLESS_TICKS:
                 hidden[int(fault.start) - origin : int(fault.stop) + 1 - origin] = True
-    return Window(Trace.of(rows, _gains(rows, blind).reshape(-1)), origin, stop, blind, faults)
+    gains = _gains(rows, blind)
+    high = -1 - min(gains.shape[1] // 10, BURST_TILES)
+    gains = np.maximum(gains, FAINTEST * np.partition(gains, high, axis=1)[:, high, None])
+    return Window(Trace.of(rows, gains.reshape(-1)), origin, stop, blind, faults)
 
 
 @compiled
@@ -134,11 +139,11 @@ def _gains(rows: Floats, blind: Flags) -> Floats:
         if count:
             typical = _median_filter(_closing(steepest[:count], 2), 10)
             floor = _closing(typical, 24)
-            nearest, least = 0, FAINTEST * max(typical)
+            nearest = 0
             for tile in range(tiles):
                 if nearest + 1 < count and live[nearest] + live[nearest + 1] < 2 * tile:
                     nearest += 1
-                gains[lead, tile] = max(typical[nearest], 0.4 * floor[nearest], least)
+                gains[lead, tile] = max(typical[nearest], 0.4 * floor[nearest])
     return gains
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -94,8 +94,10 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: RowF
         lines = ([as_text(_cell(value)) for value in row] for row in chain([columns], rows))
         csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
     else:
+        from saccade.memory.query_limits import next_rows
+
         cells = ([printable(_shown(value)) for value in row] for row in chain([columns], rows))
-        first = list(islice(cells, ROWS_MEASURED))
+        first = next_rows(cells, ROWS_MEASURED)
         widths = [max(map(len, column)) for column in zip(*first, strict=True)]
         for line in chain(first[:1], [["-" * width for width in widths]], first[1:], cells):
             print("  ".join(map(str.ljust, line, widths)).rstrip())

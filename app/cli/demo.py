@@ -28,11 +28,13 @@ def demo(
             'the demo\'s ECG comes with the demo extra: pip install ".[demo]" in the source folder'
         ) from error
     import saccade
-    from saccade.outputs import writing
+    from saccade.destinations import Destinations
 
     say("Learning five minutes of MIT-BIH 208 (Moody and Mark). The first run compiles the agent.")
     samples, rate_hz = get_toy_ecg()
     with TemporaryDirectory() as folder, open_memory(f"{folder}/memory") as memory:
+        destinations = Destinations(memory)
+        destinations.check(report)
         beats = saccade.learn(samples, rate_hz, name=NAME, unit="mV", memory=memory).beats
         story = saccade.narrate(samples, rate_hz, unit="mV", memory=memory)
         print(story, end="\n\n")
@@ -43,6 +45,6 @@ def demo(
         ectopic = beats[beats["label"] == "V"]["indicator"].mode()[0]
         first = beats[beats["indicator"] == ectopic]["seconds"].iloc[0]
         print(f"\n{saccade.narrate(samples, rate_hz, at=first, memory=memory)}", flush=True)
-    with writing(report) as file:
+    with destinations.writing(report) as file:
         file.write(story.html().encode())
     say(f"\nThe report, with pictures of all this, is {report.resolve()}: open it in a browser.")

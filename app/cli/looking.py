@@ -55,14 +55,16 @@ def narrate(
 ) -> None:
     """Tell the story of a recording, a beat or the memory. As HTML, it comes with pictures."""
     from saccade import narrating
-    from saccade.outputs import writing
+    from saccade.destinations import Destinations
 
     with open_memory(memory) as held:
+        destinations = Destinations(held, [path] if path else [])
+        destinations.check(output)
         narrative = narrating.narrate(
             path, fs, at=at, leads=lead or (), subject=subject, memory=held
         )
     told = getattr(narrative, form or _BY_SUFFIX.get(output.suffix.lower(), Form.text))()
-    with writing(output) as file:
+    with destinations.writing(output) as file:
         file.write(f"{told}\n".encode())
 
 
@@ -92,22 +94,18 @@ def plot(
 ) -> None:
     """Draw one picture of a recording, a beat or the memory."""
     from saccade import plotting
-    from saccade.outputs import writing
 
-    with open_memory(memory) as held:
-        picture = plotting.plot(
-            path,
-            fs,
-            view=view,
-            at=at,
-            seconds=seconds,
-            leads=lead or (),
-            subject=subject,
-            memory=held,
-        )
-    encoded = picture.encoded(output.suffix)
-    with writing(output) as file:
-        file.write(encoded)
+    picture = plotting.plot(
+        path,
+        fs,
+        view=view,
+        at=at,
+        seconds=seconds,
+        leads=lead or (),
+        subject=subject,
+        memory=memory,
+    )
+    picture.save(output)
 
 
 def query(

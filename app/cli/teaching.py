@@ -165,17 +165,24 @@ def label(
     at: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Label only this beat of PATH.")
     ] = None,
+    subject: Annotated[
+        str,
+        typer.Option(
+            metavar="ID", help="Whose beats a shape's label is for: a subject, or a recording."
+        ),
+    ] = "",
     fs: Rate = None,
     lead: LeadOption = None,
     memory: MemoryOption = None,
 ) -> None:
-    """Answer `review`'s questions or name indicators; or, with --at, override one beat."""
+    """Answer `review`'s questions, label a shape or name a landmark; with --at, label one beat."""
     from saccade import reviewing
     from saccade.explain.phrases import plural
 
     if at is not None:
         if len(words) != 2:
             raise InputError("to label one beat: saccade label PATH NAME --at SECONDS")
+        refuse_options("one beat", subject=subject or None)
         with open_memory(memory) as held:
             seconds = reviewing.label_beat(
                 words[0], fs, at=at, name=words[1], leads=lead or (), memory=held
@@ -184,7 +191,10 @@ def label(
         return
     if bare := [word for word in words if "=" not in word]:
         raise InputError(f"{bare[0]!r} is not of the form INDICATOR=NAME")
-    answers = dict(word.split("=", 1) for word in words)
+    answers = {key.strip(): name for key, name in (word.split("=", 1) for word in words)}
     with open_memory(memory) as held:
-        reviewing.label({key.strip(): name for key, name in answers.items()}, memory=held)
-    say(f"Labelled {plural(len(answers), 'indicator')}.")
+        told = reviewing.label(answers, subject=subject, memory=held)
+    for sentence in told:
+        say(sentence)
+    if others := len(answers) - len(told):
+        say(f"Labelled {plural(others, 'indicator')}.")

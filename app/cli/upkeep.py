@@ -75,7 +75,7 @@ def import_(
 
 
 def backup(memory: MemoryOption = None) -> None:
-    """Export the memory into its own folder of backups, and delete the oldest beyond five."""
+    """Export the memory into its own folder of backups, and delete the routine ones beyond five."""
     with open_memory(memory) as held:
         print(printable(str(held.backup())))
 
@@ -95,10 +95,15 @@ def forget(
 
 
 def _forgotten(report: Mapping[str, Any]) -> Iterator[str]:
+    from saccade.explain.phrases import plural
+
     yield f"Forgot {report['name']} ({report['recording']})."
     counts = {k: len(v) if isinstance(v, list) else v for k, v in report["removed"].items()}
+    backups = counts.pop("backups")
     yield f"Removed with it: {', '.join(f'{k} {count}' for k, count in counts.items())}."
     yield "Its share of every count and of every control's trials was subtracted."
+    if backups:
+        yield f"It was taken out of {plural(backups, 'backup')}; all else in them stays."
     if shared := report["rederived"]:
         yield f"Averaged again from the other recordings alone: {', '.join(shared)}."
     if remaining := report["remaining"]:

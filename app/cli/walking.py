@@ -78,9 +78,9 @@ def _command(learning: bool) -> "Callable[..., None]":
         from dataclasses import asdict
 
         from saccade.batch import Batch, run_batch
+        from saccade.destinations import STDOUT
         from saccade.images.sources import are_images
         from saccade.ingest import find_recordings
-        from saccade.outputs import STDOUT
         from saccade.sources import Choice
 
         named = {"waves": waves, "beats": beats, "peaks": peaks}
@@ -115,6 +115,8 @@ def _command(learning: bool) -> "Callable[..., None]":
             for report in running:
                 failed |= report.error is not None
                 fail(report.error) if report.error else say(_line(report))
+                for note in report.notes:
+                    say(f"{report.record}: {note}")
                 if form is TextFormat.json:
                     reports.append(asdict(report))
         if form is TextFormat.json:
@@ -160,6 +162,8 @@ def _walk_images(
         tally = run_images(batch, held, update)
     for error in tally.errors:
         fail(error)
+    for note in tally.notes:
+        say(note)
     parts = [plural(tally.objects, "object")]
     if learning:
         parts += [plural(tally.surprises, "surprise"), plural(len(tally.spawned), "new concept")]
@@ -183,7 +187,7 @@ def _line(report: "Report") -> str:
         parts += [plural(report.surprises, "surprise"), plural(len(report.spawned), "new shape")]
         parts += [f"discovered {listed(report.discovered)}"] if report.discovered else []
     elif report.learned is False and report.beats:
-        parts.append("learned before, so the memory is unchanged")
+        parts.append("learned before" + ", so the memory is unchanged" * (not report.notes))
     return f"{report.record}: {', '.join(parts)}"
 
 

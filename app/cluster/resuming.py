@@ -11,14 +11,14 @@ import msgspec
 
 from saccade.batch import Batch, Reading, Report, Settled
 from saccade.cluster.workers import Returned
-from saccade.daemon.owned import OwnedMemory
 from saccade.daemon.stamps import stamps_of_recording
 from saccade.daemon.wire import encode
+from saccade.destinations import STDOUT
 from saccade.errors import InputError
 from saccade.ingest import Lead
 from saccade.ingest.finding import locate
 from saccade.memory.memory import Memory
-from saccade.outputs import STDOUT, Spool
+from saccade.outputs import Spool
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -80,7 +80,9 @@ class Progress:
         if self._database:
             self._database.close()
         if finished and self._path:
-            self._path.unlink(missing_ok=True)
+            # The other two are left if a second command writes the same output.
+            for ending in ("", "-wal", "-shm"):
+                Path(f"{self._path}{ending}").unlink(missing_ok=True)
 
     @contextmanager
     def _opened(self, path: Path) -> Iterator[sqlite3.Connection]:
@@ -102,6 +104,6 @@ def _place(batch: Batch, memory: Memory) -> Path | None:
             return path.with_name(f".{path.name}.resume")
     if batch.wfdb:
         return batch.wfdb / ".resume"
-    if batch.learning and not batch.files and isinstance(memory, OwnedMemory):
+    if batch.learning and not batch.files:
         return memory.home / "learning.resume"
     return None

@@ -121,7 +121,7 @@ class _Writer:
     def _settled(self, turn: _Turn, promise: Promise) -> Settled:
         returned = self._result(turn, promise)
         reading = returned if isinstance(returned, str) else returned.reading()
-        settled = settle(turn.name, reading, self._memory, self._batch.learning)
+        settled = settle(turn.name, reading, self._memory, self._batch)
         if not isinstance(returned, str):
             self._progress.keep(turn.name, turn.key, settled[1], returned)
         if self._batch.learning:

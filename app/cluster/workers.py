@@ -74,9 +74,10 @@ class Workers:
         """One task, for the recordings with these names and paths."""
         if not recordings:
             return Promise(None)
+        requests = [self._batch.request_for(path) for _, path in recordings]
         if self._batch.scheduler:  # its workers started in another folder
             recordings = [(name, locate(path)) for name, path in recordings]
-        order = _Order(recordings, self._batch.choice, self._batch.request)
+        order = _Order(recordings, self._batch.choice, requests)
         with self._connection():
             self._show(snapshot)
             parts = self._structure, self._packed, self._changes
@@ -116,7 +117,7 @@ class Workers:
 class _Order:
     recordings: Sequence[tuple[str, str]]
     choice: Choice
-    request: Request
+    requests: Sequence[Request]
 
     def __repr__(self) -> str:
         """Dask logs the arguments of a task that fails, and a file's name may be a patient's."""
@@ -128,8 +129,8 @@ def walk_recordings(
 ) -> list[Returned | str]:
     snapshot = Snapshot("", structure, replace(changes, packed=packed))
     return [
-        _returned(read_unattended(name, path, order.choice, order.request, snapshot))
-        for name, path in order.recordings
+        _returned(read_unattended(name, path, order.choice, request, snapshot))
+        for (name, path), request in zip(order.recordings, order.requests, strict=True)
     ]
 
 

@@ -4,13 +4,18 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
+import numpy as np
+
 from saccade.daemon.ledger import Job, Ledger
 from saccade.errors import InputError
 from saccade.ingest import find_recordings
+from saccade.ingest.source import CHUNK_SAMPLES
+from saccade.ingest.streams import SAMPLE, STREAM_SUFFIX, stream_header
 from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
 from saccade.sources import Choice
 
@@ -60,9 +65,26 @@ def _recording(folder: Path, choice: Choice) -> tuple[str, str]:
 
 def recover(ledger: Ledger) -> None:
     """After a kill: learn what open streams had sent, and drop uploads that were never accepted."""
+    for job in ledger.listed(origin="stream"):
+        if job.path.endswith(".csv") and job.state in ("waiting", "queued", "unreadable"):
+            with suppress(FileNotFoundError, ValueError):  # it is then reported as it is
+                _convert_csv_stream(ledger, job)
     cut_off = ledger.listed("waiting", "stream")
     ledger.put(*(replace(job, state="queued", cause="") for job in cut_off))
     ledger.drop(*(each.name for each in ledger.inbox.glob("*") if not ledger.get(each.name)))
+
+
+def _convert_csv_stream(ledger: Ledger, job: Job) -> None:
+    """Release 0.1.0 kept streams as CSV, and could not read all of them back. Queue one anew."""
+    assert job.fs is not None
+    old = Path(job.path)
+    new = old.with_name(f"stream{STREAM_SUFFIX}")
+    with old.open("rb") as rows, replacing(new) as file:
+        file.write(stream_header(job.fs, job.leads, "mV" if b" (mV)" in rows.readline() else ""))
+        while lines := [row for row in islice(rows, CHUNK_SAMPLES) if row.endswith(b"\n")]:
+            file.write(np.loadtxt(lines, SAMPLE, delimiter=",").tobytes())
+    ledger.put(replace(job, state="queued", cause="", path=str(new)))
+    old.unlink()
 
 
 def trim(ledger: Ledger, most_bytes: float) -> None:

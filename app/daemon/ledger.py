@@ -1,9 +1,11 @@
 """The daemon's jobs: every watched file, upload and stream, and what became of it."""
 
+import os
 import shutil
 import sqlite3
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 from threading import RLock
 from typing import Any, Literal
@@ -36,13 +38,21 @@ class Job:
     leads: list[str] = field(default_factory=list)
     subject: str = ""
     cause: str = ""
-    """Why it is waiting or unreadable."""
+    """Why it is waiting or unreadable, or what learning it changed of a known recording."""
     recording: str = ""
     """Its id in the memory."""
     stamps: list[Stamp] = field(default_factory=list)
     """A watched recording's files, as they were when it was queued."""
-    learned_from: tuple[int, str] | None = None
-    """The size and hash that a watched file had, if it was this job that added the recording."""
+
+
+def watched_id(path: str) -> str:
+    """The id of the job of the watched recording at this path."""
+    return sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def _forgotten(job: Job) -> Job:
+    """Enough to know that its file has not changed, and nothing that says whose it was."""
+    return Job(job.id, job.origin, "forgotten", "", "", stamps=[("", *s[1:]) for s in job.stamps])
 
 
 class Ledger:
@@ -59,6 +69,8 @@ class Ledger:
         except sqlite3.DatabaseError as error:
             self.close()
             raise StoreError(f"cannot open {self._path}: {error}") from error
+        # A ledger that release 0.1.0 wrote still names what was forgotten.
+        self.put(*(_forgotten(job) for job in self.listed("forgotten") if job.path))
 
     def close(self) -> None:
         self._database.close()
@@ -111,20 +123,25 @@ class Ledger:
                 shutil.rmtree(self.inbox / key)
         self._run("DELETE FROM jobs WHERE id = ?", [(key,) for key in keys])
 
-    def forget(self, recording: str) -> int:
+    def forget(self, recording: str, source: str) -> int:
         """Returns how many signals it deleted. A watched file stays, and is not learned again."""
         jobs = self._jobs("recording = ?", recording)
+        if (at_source := self.get(watched_id(source))) and not at_source.recording:
+            jobs.append(at_source)  # `saccade learn` was quicker, or knew its rate
         own = [job.id for job in jobs if job.origin != "watched"]
         self.drop(*own)
-        left = (job for job in jobs if job.origin == "watched")
-        self.put(*(Job(j.id, j.origin, "forgotten", j.name, j.path, stamps=j.stamps) for j in left))
+        self.put(*(_forgotten(job) for job in jobs if job.origin == "watched"))
         return len(own)
 
-    def queue_again(self, held: Container[str]) -> None:
-        """Every job that was done, but whose recording is not among these."""
-        done = (*self.listed("learned"), *self.listed("duplicate"))
-        lost = (job for job in reversed(done) if job.recording not in held)
-        self.put(*(replace(job, state="queued", recording="", learned_from=None) for job in lost))
+    def duplicates_of(self, recording: str) -> list[Job]:
+        return self._jobs("state = 'duplicate' AND recording = ?", recording)
+
+    def done(self) -> list[Job]:
+        """Those whose recording is in the memory, in the order in which they were done."""
+        return [*reversed(self.listed("learned")), *reversed(self.listed("duplicate"))]
+
+    def queue_again(self, jobs: Iterable[Job]) -> None:
+        self.put(*(replace(job, state="queued", cause="", recording="") for job in jobs))
 
     def _jobs(self, where: str, *values: Any) -> list[Job]:
         rows = self._run(f"SELECT job FROM jobs WHERE {where}", [values])

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from saccade.agent.answers import answers_for
 from saccade.agent.arrays import Floats
 from saccade.agent.signals.agreement import REFRACTORY_TICKS
 from saccade.agent.signals.blocks import Block, Cutter, Pace
 from saccade.agent.signals.eye import SignalState, SignalWalk, signal_state
-from saccade.agent.signals.labels import answers_for
 from saccade.agent.spawning import Match
 from saccade.agent.walk import walk
 from saccade.explain.tables import Source, beats_table
@@ -51,7 +51,7 @@ class _Kept:
 class LiveWalk:
     def __init__(self, source: Source, snapshot: Snapshot, subject: str) -> None:
         self._source, self._subject = source, subject
-        state = signal_state(snapshot, subject)
+        state = signal_state(snapshot, answers_for(plan_of(snapshot.structure), subject))
         self._rate_hz = state.plan.rate_hz
         self._cutter = Cutter([lead.rate_hz for lead in source.leads], self._rate_hz, PACE)
         self._older = self._newer = _Kept(0, state)
@@ -79,7 +79,7 @@ class LiveWalk:
         """A reviewer's answers about this subject take effect at the next beat."""
         if self._subject and latest.structure is not self._structure:
             self._structure = latest.structure
-            self._answers = answers_for(plan_of(latest.structure), self._subject, "")
+            self._answers = answers_for(plan_of(latest.structure), self._subject)
 
     def _step(self, block: Block, stop: int, judged_until: int, news: News) -> None:
         state = replace(self._older.state, answers=self._answers)

@@ -51,6 +51,7 @@ class Review(Body):
 
 class Labels(Body):
     answers: dict[str, str] = Field(min_length=1, description="Names by indicator id")
+    subject: Text = Field("", description="Whose beats a shape's label is for, if several have it")
 
 
 class BeatLabel(Body):

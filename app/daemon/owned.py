@@ -5,25 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from saccade.memory.memory import Memory
+from saccade.memory.validation import require_text
 
 LEDGER = "jobs.sqlite"
 
 
 class OwnedMemory(Memory):
-    @property
-    def home(self) -> Path:
-        return self._store.home
-
     def forget(self, name_or_id: str) -> dict[str, Any]:
         """Uploaded and streamed signals go first: afterwards nothing would lead to them."""
         if not (self.home / LEDGER).exists():
             return super().forget(name_or_id)
         from saccade.daemon.ledger import Ledger
 
-        key = Memory.recording(self, name_or_id).id
+        require_text(name_or_id)
+        found = self._to_forget(name_or_id)
         with closing(Ledger(self.home)) as ledger:
-            deleted = ledger.forget(key)
-        report = super().forget(key)
+            deleted = ledger.forget(found["id"], found["source"])
+        report = super().forget(found["id"])
         report["removed"]["uploads"] = deleted
         return report
 
@@ -35,4 +33,4 @@ class OwnedMemory(Memory):
 
             held = {key for (key,) in Memory.query(self, "MATCH (r:Recording) RETURN r.id").rows}
             with closing(Ledger(self.home)) as ledger:
-                ledger.queue_again(held)
+                ledger.queue_again(job for job in ledger.done() if job.recording not in held)

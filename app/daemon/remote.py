@@ -41,12 +41,14 @@ def call(daemon: Presence, path: str, arguments: Any, kind: Any) -> Any:
 
 
 def rows(daemon: Presence, *arguments: Any) -> Iterator[list[Any]]:
-    """The column names, then each row. An empty page ends a whole answer."""
+    """The column names, then each row. A whole answer ends with an empty page."""
     with post(daemon, "query", wire.encode(arguments)) as response:
         for line in response:
             if not line.endswith(b"\n"):
                 break
             if not (page := json.loads(line)):
                 return
+            if isinstance(page, dict):
+                raise getattr(errors, page["error"])(page["detail"])
             yield from page
     raise ConnectionError("the daemon's answer was cut short")

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from saccade.daemon import presence
 from saccade.daemon.owned import OwnedMemory
 from saccade.daemon.presence import Presence
-from saccade.errors import InputError, StoreError
+from saccade.destinations import Destinations
+from saccade.errors import StoreError
 from saccade.memory import backups, portable
 from saccade.memory.cypher import TIMEOUT_S, Answer, reading_statement
 from saccade.memory.files import file_errors, replacing
-from saccade.memory.graph import Firing, Graph, Indicator, Lesson, Recording, Surprise
+from saccade.memory.graph import Filed, Firing, Graph, Indicator, Lesson, Recording, Surprise
 from saccade.memory.memory import STARTER
 from saccade.memory.snapshot import Snapshot
 from saccade.memory.validation import require_sound, require_text
@@ -61,6 +62,10 @@ class SharedMemory(OwnedMemory):
 
     def recording(self, name_or_id: str) -> Recording:
         return self._passed(super().recording, name_or_id)
+
+    def recordings_from(self, sources: Iterable[str]) -> list[Filed]:
+        wanted = list(sources)
+        return self._passed(super().recordings_from, wanted, check=lambda: require_text(*wanted))
 
     def surprises(self, recording_id: str) -> list[Surprise]:
         return self._passed(super().surprises, recording_id)
@@ -124,8 +129,6 @@ class SharedMemory(OwnedMemory):
         def fetch(daemon: Presence) -> None:
             from saccade.daemon.remote import post
 
-            if self.home.resolve() in target.resolve().parents:
-                raise InputError(f"{target} is inside the memory's own folder: export elsewhere")
             graphml = target.suffix.lower() == ".graphml"
             with (
                 post(daemon, f"export?graphml={graphml}", b"") as response,
@@ -137,6 +140,7 @@ class SharedMemory(OwnedMemory):
                     raise StoreError("the daemon stopped during the export: export again")
 
         own, target = super().export, Path(path)
+        Destinations(self).check(target.absolute(), "memory export")
         self._either(lambda: own(path), fetch)
 
     def restore(self, path: str | Path, replace: bool = False) -> None:

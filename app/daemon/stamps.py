@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from saccade.ingest.finding import SIGNAL_FILE
+from saccade.ingest.finding import files_needed
 
 Stamp = tuple[str, int, int, int]
 """A file's path, size, time of modification and mode."""
@@ -21,5 +21,4 @@ def stamps_of(paths: Iterable[str]) -> list[Stamp]:
 
 
 def stamps_of_recording(path: str) -> list[Stamp]:
-    """With the signal file that a WFDB header usually names."""
-    return stamps_of([path, os.path.splitext(path)[0] + SIGNAL_FILE])  # noqa: PTH122, it may be ""
+    return stamps_of(files_needed(path))

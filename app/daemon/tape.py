@@ -9,20 +9,19 @@ from saccade.agent.arrays import Floats
 from saccade.daemon.inbox import new_folder
 from saccade.daemon.ledger import Job, Ledger
 from saccade.daemon.models import StreamOptions
+from saccade.ingest.streams import SAMPLE, STREAM_SUFFIX, stream_header
 from saccade.memory.files import file_errors
 
 PART_S = 3600
 """An endless stream is learned an hour at a time."""
-EXACT = "%.9g"
-"""Enough digits to give the same 32-bit float back."""
+FILE_NAME = f"stream{STREAM_SUFFIX}"
 
 
 class Tape:
-    """CSV, since it is the one format read here that holds any float and can end anywhere."""
+    """Writes one stream into the inbox, as a job for each part. Values with a unit are in mV."""
 
     def __init__(self, options: StreamOptions, ledger: Ledger, queued: Callable[[], None]) -> None:
         self._options, self._ledger, self._queued = options, ledger, queued
-        self._line = ",".join([EXACT] * len(options.leads)) + "\n"
         self._part: tuple[Job, FileIO] | None = None
         self._frames = self._parts = 0
         self.job: str | None = None
@@ -37,10 +36,9 @@ class Tape:
         """All of the frames, or none."""
         if not self.is_running:
             self.close()
-        text = self._line * len(frames) % tuple(frames.ravel().tolist())
         with file_errors("keep the stream"):
             self._part = self._part or self._begin()
-            _append(self._part[1], text.encode())
+            _append(self._part[1], frames.astype(SAMPLE).tobytes())
         self._frames += len(frames)
 
     def close(self) -> None:
@@ -55,20 +53,18 @@ class Tape:
 
     def _begin(self) -> tuple[Job, FileIO]:
         options, folder = self._options, new_folder(self._ledger)
-        path = folder / "stream.csv"
-        file = FileIO(path, "ab")
-        titles = (f"{lead} (mV)" if options.unit else lead for lead in options.leads)
-        _append(file, f"{','.join(titles)}\n".encode())
+        path = folder / FILE_NAME
+        path.write_bytes(stream_header(options.fs, options.leads, "mV" if options.unit else ""))
         name = f"{options.name}_{self._parts + 1}" if self._parts else options.name
         job = Job(folder.name, "stream", "waiting", name, str(path), options.fs, options.leads)
         job = replace(job, subject=options.subject, cause="the stream is open")
         self._ledger.put(job)
         self.job, self._parts = job.id, self._parts + 1
-        return job, file
+        return job, FileIO(path, "ab")
 
 
 def _append(file: FileIO, data: bytes) -> None:
-    """A row that a full disk has cut short would spoil those after it."""
+    """An instant that a full disk has cut short would spoil those after it."""
     written = 0
     try:
         while written < len(data):

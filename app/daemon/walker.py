@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from threading import Thread
@@ -11,7 +12,7 @@ from saccade.batch import read_unattended
 from saccade.daemon.ledger import Job
 from saccade.daemon.observing import log_as_json
 from saccade.errors import InputError
-from saccade.memory.graph import Lesson
+from saccade.memory.graph import Filed, Lesson
 from saccade.memory.snapshot import Snapshot
 from saccade.parcels import NO_TAGS, Receiver, Sender
 from saccade.reading import Request
@@ -30,12 +31,13 @@ class Walker:
         self._process: BaseProcess | None = None
         self._sender, self._held = Sender(), NO_TAGS
 
-    def lesson(self, job: Job, snapshot: Snapshot) -> Lesson:
+    def lesson(self, job: Job, snapshot: Snapshot, earlier: Sequence[Filed] = ()) -> Lesson:
+        """`earlier` is what was learned from the job's path before."""
         if not (self._process and self._process.is_alive()):
             self._start()
         parcel = self._sender.wrap(snapshot, self._held)
         try:
-            self._pipe.send((job, parcel))
+            self._pipe.send((job, parcel, earlier))
             answer: Lesson | str = self._pipe.recv()
         except (EOFError, OSError) as error:
             self.stop()
@@ -69,8 +71,8 @@ def _serve(pipe: Connection) -> None:
     receiver = Receiver()
     try:
         while True:
-            job, parcel = pipe.recv()
-            pipe.send(_lesson(job, receiver.unwrap(parcel)))
+            job, parcel, earlier = pipe.recv()
+            pipe.send(_lesson(job, receiver.unwrap(parcel), earlier))
     except (EOFError, ConnectionError):
         return
 
@@ -82,8 +84,8 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def _lesson(job: Job, snapshot: Snapshot) -> Lesson | str:
-    request = Request(subject=job.subject, lesson=True, discover=True)
+def _lesson(job: Job, snapshot: Snapshot, earlier: Sequence[Filed]) -> Lesson | str:
+    request = Request(subject=job.subject, lesson=True, discover=True, earlier=earlier)
     reading = read_unattended(job.name, job.path, Choice(job.fs, job.leads), request, snapshot)
     if isinstance(reading, str):
         return reading.removeprefix(f"{job.path}: ")

@@ -9,6 +9,7 @@ import numpy as np
 
 from saccade.agent.images.eye import seen_in
 from saccade.agent.images.sighting import Seen
+from saccade.destinations import Destinations
 from saccade.errors import InputError
 from saccade.explain.images.redrawing import redrawn
 from saccade.explain.images.table import OBJECTS, objects_table
@@ -16,7 +17,7 @@ from saccade.images.sources import scenes_of
 from saccade.images.walking import Block, read_blocks
 from saccade.ingest.image_files import is_image
 from saccade.memory.memory import Memory
-from saccade.outputs import Spool, TableFiles, writing
+from saccade.outputs import Spool, TableFiles
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Tally:
     surprises: int = 0
     spawned: list[str] = field(default_factory=list)
     discovered: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def add(self, block: Block) -> None:
         self.images += len(block.walked.block)
@@ -50,20 +52,25 @@ class Tally:
         self.surprises += block.surprises
         self.spawned += block.spawned
         self.discovered += block.discovered
+        self.notes += block.notes
 
 
 def run_images(batch: ImageBatch, memory: Memory, update: Callable[[str, float], None]) -> Tally:
-    _refuse_overwriting(batch)
+    if batch.objects and is_image(batch.objects):
+        raise InputError(f"--objects is a table, so it cannot be written to {batch.objects}")
+    destinations = Destinations(memory, [path for _, path in batch.images])
+    for name, _ in batch.images if batch.redraw else ():
+        destinations.check(_redrawn_path(name, batch), "picture")
     tally, scenes = Tally(), scenes_of(batch.images)
     with ExitStack() as stack:
         paths = {"objects": batch.objects} if batch.objects else {}
-        files = TableFiles(paths, stack, {"objects": OBJECTS})
+        files = TableFiles(paths, destinations, stack, {"objects": OBJECTS})
         for block in read_blocks(scenes, memory, batch.fixations, batch.learning, batch.subject):
             with closing(Spool()) as spool:
                 spool.emit("objects", objects_table(block.walked, block.names))
                 files.add(spool)
             for seen in seen_in(block.walked) if batch.redraw else ():
-                _write_redrawn(seen, batch)
+                _write_redrawn(seen, batch, destinations)
             tally.add(block)
             update("Looking", tally.images + len(tally.errors))
         if not tally.images:  # older results stay as they were
@@ -72,11 +79,11 @@ def run_images(batch: ImageBatch, memory: Memory, update: Callable[[str, float],
     return tally
 
 
-def _write_redrawn(seen: Seen, batch: ImageBatch) -> None:
+def _write_redrawn(seen: Seen, batch: ImageBatch, destinations: Destinations) -> None:
     from PIL import Image
 
     pixels = np.rint(255 * redrawn(seen, seen.scene.step)).astype(np.uint8)
-    with writing(_redrawn_path(seen.scene.name, batch)) as file:
+    with destinations.writing(_redrawn_path(seen.scene.name, batch), "picture") as file:
         Image.fromarray(pixels).save(file, "PNG")
 
 
@@ -85,13 +92,3 @@ def _redrawn_path(name: str, batch: ImageBatch) -> Path:
     parts = [part for part in Path(name).parts if part not in ("..", Path(name).anchor)]
     path = batch.redraw.joinpath(*parts)
     return path if path.suffix.lower() == ".png" else path.with_name(f"{path.name}.png")
-
-
-def _refuse_overwriting(batch: ImageBatch) -> None:
-    if batch.objects and is_image(batch.objects):
-        raise InputError(f"--objects is a table, so it cannot be written to {batch.objects}")
-    if batch.redraw:
-        sources = {Path(path).resolve() for _, path in batch.images}
-        for name, _ in batch.images:
-            if (target := _redrawn_path(name, batch)).resolve() in sources:
-                raise InputError(f"{target} is being read, so it cannot be redrawn in place")

@@ -13,6 +13,7 @@ from saccade.agent.walk import walk
 from saccade.errors import InputError
 from saccade.explain.images.table import objects_table
 from saccade.explain.names import names_of
+from saccade.filing import refile
 from saccade.images.sources import Images, listed, scenes_of
 from saccade.ingest.images import ImageScene
 from saccade.memory.memory import Memory
@@ -38,6 +39,8 @@ class Block:
     surprises: int = 0
     spawned: list[str] = field(default_factory=list)
     discovered: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Of images that were learned before, and have another subject or path now."""
 
 
 def annotate_images(
@@ -82,10 +85,13 @@ def read_blocks(
         first = {each.recording.id: each for each in reversed(lessons) if each.recording}
         kept = memory.commit_together(lessons)
         surprises = [surprise for key in kept for surprise in first[key].surprises]
+        known = [each.recording for key, each in first.items() if key not in kept]
+        notes = [f"{r.name}: {note}" for r in known if r for note in refile(r, subject, memory)]
         yield Block(
             *(walked, names, errors, len(kept), len(surprises)),
             [surprise.spawned for surprise in surprises if surprise.spawned],
             [control.settings["makes"] for control in discovered.controls],
+            notes,
         )
 
 

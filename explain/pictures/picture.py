@@ -1,6 +1,7 @@
 """A finished picture, and the forms that it can take."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ class Picture:
     """Shows itself in a notebook. `spec` is Vega-Lite, with its data inside."""
 
     spec: Spec
+    write: Callable[[Path, bytes], object] = field(default=Path.write_bytes, compare=False)
+    """How `save` writes a file. `plot` gives one that knows what must not be written over."""
 
     @classmethod
     def of(cls, chart: Spec, description: str) -> "Picture":
@@ -56,7 +59,7 @@ class Picture:
 
     def save(self, path: str | PathLike[str]) -> None:
         """As PNG, SVG or PDF, by the extension."""
-        Path(path).write_bytes(self.encoded(Path(path).suffix))
+        self.write(Path(path), self.encoded(Path(path).suffix))
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -7,6 +7,7 @@ import pytest
 import saccade
 from benchmarks.common import samples_of
 from benchmarks.daemon_signals import put, varied
+from saccade.agent.signals.glitches import without_glitches
 from tests.signals import RATE_HZ, at_rate, beat_times, ecg, same_times, times_of
 
 TIMES = beat_times()
@@ -168,3 +169,29 @@ def test_recorded_noise_is_unreadable(data, noise, floor):
 def test_beats_never_meet_or_cross_in_a_wild_recording(data, tmp_path):
     put(varied(1034), tmp_path)
     assert saccade.annotate(tmp_path).beats["seconds"].diff().min() > 0.01
+
+
+@pytest.mark.parametrize("value", [1e5, 1e20, -3e38])
+@pytest.mark.parametrize("where", [0, 4000, slice(None, None, 300)], ids=str)
+def test_a_wild_sample_is_a_gap_and_costs_no_beat(value, where):
+    times = beat_times(120)
+    signal = ecg(times)
+    signal[where] = value
+    result = saccade.annotate(signal, RATE_HZ)
+    same_times(result.beats["seconds"], times)
+    assert set(result.unreadable["cause"]) == {"gap"}
+
+
+@pytest.mark.parametrize("size", [1e4, 1e20])
+def test_a_burst_of_wild_samples_costs_only_its_surroundings(size):
+    times = beat_times(300)
+    signal = ecg(times)
+    signal[20 * RATE_HZ : 30 * RATE_HZ] = np.random.default_rng(0).normal(0, size, 10 * RATE_HZ)
+    seconds = saccade.annotate(signal, RATE_HZ).beats["seconds"]
+    same_times(seconds[seconds > 45], times[times > 45])
+
+
+def test_a_slow_heart_on_a_still_baseline_has_no_glitches():
+    clock = np.arange(60 * RATE_HZ) / RATE_HZ
+    signal = np.exp(-0.5 * ((clock % 4 - 2) / 0.011) ** 2) + 1e-9 * np.sin(clock)
+    assert np.isfinite(without_glitches(signal.astype(np.float32), 288)).all()

@@ -41,9 +41,9 @@ def labels(memory, seconds, subject):
 
 def test_answers_reach_the_subjects_next_recording_and_no_one_else(memory):
     untaught = labels(memory, 120, "bert")
-    asked = answer_all(memory, {"N": "N", "odd": "paced", "early": "J"})
+    asked = answer_all(memory, {"N": "N", "odd": "paced", "early": "junctional"})
     assert asked["count"].sum() == len(recording(200)[1])
-    assert labels(memory, 120, "anna") == {"N": {"N"}, "odd": {"paced"}, "early": {"J"}}
+    assert labels(memory, 120, "anna") == {"N": {"N"}, "odd": {"paced"}, "early": {"junctional"}}
     assert labels(memory, 120, "bert") == untaught
 
 

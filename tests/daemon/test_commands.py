@@ -64,7 +64,7 @@ def test_results_are_those_of_the_same_memory_without_a_daemon(daemon, run, fres
 
 def test_no_method_of_the_memory_is_left_to_open_the_store_itself():
     public = {name for name in vars(Memory) if not name.startswith("_")}
-    assert public - set(vars(SharedMemory)) == {"address", "close", "create", "exists"}
+    assert public - set(vars(SharedMemory)) == {"address", "close", "create", "exists", "home"}
 
 
 def test_an_answer_of_many_pages_arrives_whole(untouched):
@@ -84,3 +84,27 @@ def test_a_second_daemon_is_refused_in_one_line(untouched):
     second = subprocess.run(command, capture_output=True, text=True)
     assert second.returncode == 1
     assert second.stderr == f"error: a daemon serves this memory already at {untouched.url}\n"
+
+
+def test_the_daemon_survives_queries_that_pass_their_limits(untouched):
+    huge = "UNWIND range(1,1000000000) AS x RETURN count(x)"
+    refused = untouched.http.post("/query", json={"cypher": huge, "timeout_s": 1})
+    assert refused.status_code == 400 and "past its limit" in refused.json()["detail"]
+    for cypher in (huge, "MATCH (a), (b), (c), (d) RETURN a.id, b.id, c.id, d.id"):
+        with pytest.raises(QueryError, match="past its limit"):
+            saccade.query(cypher, timeout_s=1, memory=untouched.home)
+    wide = "WITH repeat('x', 9000000) AS s UNWIND range(1, 9999) AS i RETURN s, i"
+    answer = untouched.post("/query", cypher=wide)
+    assert answer["truncated"] and len(answer["rows"]) < 20
+    assert untouched.get("/health") == {"status": "ok"}
+
+
+def test_a_recording_moves_and_a_shape_is_labelled_through_the_daemon(daemon, run, fresh, tmp_path):
+    samples = fresh()
+    (path := tmp_path / "typed.csv").write_bytes(as_csv(samples))
+    run("learn", path, "--subject", "p17")
+    assert "to subject p18" in daemon.learn("again", samples, subject="p18")["cause"]
+    shape = daemon.get("/recordings/typed/beats")[0]["indicator"]
+    daemon.post("/labels", answers={shape: "F"}, subject="p18")
+    beats = saccade.annotate(path, memory=daemon.home).beats
+    assert (beats["label"] == "F").equals(beats["indicator"] == shape)

@@ -4,7 +4,6 @@ import errno
 import os
 from contextlib import closing
 from io import FileIO
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +17,10 @@ from saccade.daemon.resting import Rest
 from saccade.daemon.settings import Settings
 from saccade.daemon.tape import Tape
 from saccade.errors import StoreError
+from saccade.ingest import Lead, open_scene
+from saccade.ingest.streams import stream_header
 from saccade.memory import backups
+from tests.daemon.served import samples_of
 
 
 def test_the_notice_of_a_killed_daemon_is_never_taken_for_a_running_one(tmp_path):
@@ -51,19 +53,40 @@ def test_a_tape_is_cut_into_parts_and_keeps_nothing_of_a_write_that_failed(tmp_p
 
     monkeypatch.setattr("saccade.daemon.tape.FileIO", Cramped)
     monkeypatch.setattr("saccade.daemon.tape.PART_S", 0.01)
-    room = 11
+    room = len(stream_header(300.0, ["ECG"], "")) + 10
     with closing(Ledger(tmp_path)) as ledger:
         tape = Tape(StreamOptions(fs=300, name="bed"), ledger, lambda: None)
         tape.write(np.array([[1], [2]]))
         with pytest.raises(StoreError, match="No space"):
             tape.write(np.array([[0.125]]))
         assert tape.is_running
+        room += 2
         tape.write(np.array([[3]]))
         assert not tape.is_running
-        tape.write(np.array([[4]]))
+        tape.write(np.array([[4], [5]]))
         tape.close()
-        parts = {job.name: Path(job.path).read_text() for job in ledger.listed("queued")}
-    assert parts == {"bed": "ECG\n1\n2\n3\n", "bed_2": "ECG\n4\n"}
+        parts = {job.name: samples_of(job.path).ravel().tolist() for job in ledger.listed("queued")}
+    assert parts == {"bed": [1, 2, 3], "bed_2": [4, 5]}
+
+
+def test_streams_that_the_first_release_kept_as_csv_are_queued_again(tmp_path):
+    with closing(Ledger(tmp_path)) as ledger:
+        (old := inbox.new_folder(ledger) / "stream.csv").write_text("t (mV),NA (mV)\nnan,1\n2,3\n4")
+        ledger.put(Job(old.parent.name, "stream", "unreadable", "bed", str(old), 360, ["t", "NA"]))
+        inbox.recover(ledger)
+        [job] = ledger.listed("queued")
+    scene = open_scene(job.path, leads=job.leads)
+    assert scene.leads == (Lead("t", 360, 2, True), Lead("NA", 360, 2, True))
+    np.testing.assert_array_equal(next(scene.chunks()), [[np.nan, 2], [1, 3]])
+    assert not old.exists()
+
+
+def test_names_that_the_first_release_kept_of_forgotten_files_go(tmp_path):
+    stamps = [("/in/Margaret.csv", 1, 2, 3)]
+    with closing(Ledger(tmp_path)) as ledger:
+        ledger.put(Job("1", "watched", "forgotten", "Margaret", stamps[0][0], stamps=stamps))
+    Ledger(tmp_path).close()
+    assert b"Margaret" not in (tmp_path / "jobs.sqlite").read_bytes()
 
 
 def test_damage_stops_backups_until_an_import_repairs_it(tmp_path, monkeypatch):

@@ -95,7 +95,7 @@ def restless(tmp_path):
 def test_at_rest_it_consolidates_and_rotates_backups(restless, fresh):
     for number in range(3):
         key = restless.learn(f"night{number}", fresh())["recording"]
-        until(lambda key=key: backups.holding(restless.home, key))
+        until(lambda key=key: key in {row["id"] for row in backups.recordings(restless.home)})
     until(lambda: len(backups.listed(restless.home)) == 2)
     assert "consolidated" in {event["event"] for event in restless.events()}
 

@@ -131,3 +131,17 @@ def test_streams_are_limited_and_sockets_are_guarded(daemon):
         with pytest.raises(InvalidStatus, match=str(status)):
             daemon.socket(stream, headers)
     assert [ended(daemon, stream)["beats"] for stream in streams] == [[], [], []]
+
+
+def test_a_stream_is_learned_whatever_its_leads_are_called_and_however_it_begins(daemon, fresh):
+    for leads, missing_s in [(["V", "S", "t", "NA", "ECG_mV"], 0), (["t"], 0), (["ECG"], 300)]:
+        stream = daemon.post("/streams", fs=RATE_HZ, leads=leads, unit="mV")["id"]
+        for _ in range(missing_s // 60):
+            daemon.send(stream, np.full(60 * RATE_HZ, np.nan)).raise_for_status()
+        daemon.send(stream, np.repeat(fresh(), len(leads))).raise_for_status()
+        job = daemon.done(daemon.http.delete(f"/streams/{stream}").json()["job"])
+        assert job["state"] == "learned", job["cause"]
+        learned = daemon.get(f"/recordings/{job['recording']}")
+        assert [lead["name"] for lead in learned["leads"]] == leads
+        told = daemon.get(f"/recordings/{job['recording']}/narrative", at=missing_s + 10)
+        assert "attention" in told  # for which its signal was read back

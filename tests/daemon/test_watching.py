@@ -4,11 +4,14 @@ import shutil
 import numpy as np
 import pytest
 
+import saccade
 from saccade.daemon.ledger import Ledger
 from saccade.daemon.settings import Settings
 from saccade.daemon.stamps import stamps_of
 from saccade.daemon.watching import Watcher
+from saccade.memory import backups
 from tests.daemon.served import as_csv, drop, until
+from tests.memory.probes import files
 
 
 def test_a_header_waits_for_its_signal_file_and_no_file_is_touched(daemon, watched, data):
@@ -33,6 +36,47 @@ def test_a_stalled_text_file_ends_as_one_whole_recording(daemon, watched, fresh)
     until(lambda: daemon.rows(lengths) == [[pytest.approx(40)]])
 
 
+def test_a_file_that_grows_keeps_its_labels_its_questions_and_the_backups(daemon, watched, fresh):
+    text = as_csv(np.r_[fresh(), fresh()])
+    drop(path := watched / "night.csv", text[: len(text) // 2])
+    daemon.job("night", "learned")
+    [question] = daemon.post("/recordings/night/review", budget=1)
+    at = daemon.post("/recordings/night/labels", at=question["seconds"], name="F")["seconds"]
+    with saccade.Memory(daemon.home) as memory:
+        taken = (backup := memory.backup()).read_bytes()
+        drop(path, text)
+        until(lambda: daemon.rows("MATCH (r:Recording) RETURN r.seconds") == [[40]])
+        assert backup.read_bytes() == taken
+        daemon.post("/labels", answers={question["indicator"]: "Q"})
+        beats = daemon.get("/recordings/night/beats")
+        assert [beat["seconds"] for beat in beats if beat["label"] == "F"] == [round(at, 4)]
+        assert any(beat["label"] == "Q" and beat["seconds"] > 20 for beat in beats)
+        assert memory.check() == []
+        memory.forget("night")
+    assert backup.exists() and list(backups.recordings(daemon.home)) == []
+
+
+def test_a_file_that_grows_unreadable_costs_nothing_that_was_learned(daemon, watched, fresh):
+    drop(path := watched / "night.csv", text := as_csv(fresh()))
+    daemon.job("night", "learned")
+    drop(path, text + text.partition(b"\n")[2])  # its times begin again
+    daemon.job("night", "unreadable")
+    assert daemon.names() == ["night"]
+
+
+@pytest.mark.parametrize("by_copying", [False, True])
+def test_a_moved_file_is_followed_also_into_a_linked_folder(daemon, watched, fresh, by_copying):
+    (elsewhere := watched.with_name("elsewhere")).mkdir()
+    (watched / "link").symlink_to(elsewhere)
+    drop(old := watched / "old.csv", text := as_csv(fresh()))
+    daemon.job("old", "learned")
+    if by_copying:
+        drop(elsewhere / "new.csv", text)
+        daemon.job("new", "duplicate")
+    old.replace(watched / ".bin" if by_copying else elsewhere / "new.csv")
+    until(lambda: daemon.get("/recordings/old")["source"] == str(watched / "link" / "new.csv"))
+
+
 def test_a_copy_is_a_duplicate_and_a_forgotten_file_stays_forgotten(daemon, watched, fresh):
     drop(watched / "original.csv", text := as_csv(fresh()))
     key = daemon.job("original", "learned")["recording"]
@@ -41,8 +85,14 @@ def test_a_copy_is_a_duplicate_and_a_forgotten_file_stays_forgotten(daemon, watc
     daemon.http.delete(f"/recordings/{key}").raise_for_status()
     drop(watched / "later.csv", as_csv(fresh()))
     daemon.job("later", "learned")
-    assert {"original", "copy"} == {job["name"] for job in daemon.get("/jobs", state="forgotten")}
-    assert daemon.names() == ["later"]
+    assert len(daemon.get("/jobs", state="forgotten")) == 2
+    assert daemon.stop() == 0
+    kept = b"".join(files(daemon.home).values())
+    assert b"original" not in kept and b"copy.csv" not in kept
+    daemon.start()
+    drop(watched / "last.csv", as_csv(fresh()))
+    daemon.job("last", "learned")
+    assert daemon.names() == ["last", "later"]
     assert (watched / "original.csv").read_bytes() == text
 
 

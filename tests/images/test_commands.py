@@ -68,7 +68,7 @@ def test_labels_and_a_pointer_teach_from_the_command_line(run, empty, folder, tm
         ("teach . --labels none.csv", "No such file"),
         ("annotate a.png --beats b.csv", "--beats does not apply to images"),
         ("annotate a.png --objects a.png", "is a table"),
-        ("annotate . --redraw .", "redrawn in place"),
+        ("annotate . --redraw .", "is being read"),
         ("annotate a.png --fixations 0", "must be 1 to"),
         ("annotate none.png", "no such image"),
         ("narrate a.png --at 3", "does not apply to images"),

@@ -1,6 +1,9 @@
+import os
+import shutil
+
 import pytest
 
-from saccade.ingest import find_recordings
+from saccade.ingest import find_recordings, open_scene
 from tests.ingest.reading import refusal
 
 
@@ -19,6 +22,40 @@ def test_a_folder_gives_each_recording_once_in_natural_order(tmp_path):
     touch(tmp_path, "10.hea", "10.dat", "10.atr", "9.hea", "b.EDF", "a.csv", "day 2/1.npy")
     touch(tmp_path, "RECORDS", "README.txt", "SHA256SUMS.txt", ".x.csv", ".git/y.csv", "z.pdf")
     assert found(tmp_path) == ["9", "10", "a", "b", "1"]
+
+
+def test_only_paperwork_without_samples_is_left_out(tmp_path):
+    for name in ("records-001.csv", "Records 2024.csv", "license.tsv", "RECORDS.txt"):
+        (tmp_path / name).write_text("512\n" * 100)
+    touch(tmp_path, "README-fr.txt", "LICENSE-2.0.txt", "records 3.edf")
+    assert found(tmp_path) == ["license", "records 3", "Records 2024", "records-001"]
+
+
+def test_linked_folders_are_followed_once_and_never_upwards(tmp_path):
+    touch(tmp_path, "cohort/a.csv", "archive/b.csv", "private/c.csv")
+    for name, target in {"one": "../archive", "two": "../archive", "up": "..", "self": "."}.items():
+        (tmp_path / "cohort" / name).symlink_to(target)
+    assert found(tmp_path / "cohort") == ["a", "b"]
+
+
+def test_a_folder_that_may_not_be_listed_stays_in_the_batch(tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if str(path).endswith("locked"):  # permissions do not stop root, who may run the tests
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    touch(tmp_path, "a.csv", "locked/b.csv")
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert found(tmp_path) == ["a", "locked"]
+
+
+@pytest.mark.parametrize("signal_file", ["1.dat", "1.DAT"])
+def test_a_record_in_capitals_is_the_same_record(data, tmp_path, signal_file):
+    shutil.copy(data / "ludb/1.hea", tmp_path / "1.HEA")
+    shutil.copy(data / "ludb/1.dat", tmp_path / signal_file)
+    for given in (tmp_path, tmp_path / "1", tmp_path / signal_file):
+        assert find_recordings([given]) == [("1", str(tmp_path / "1.HEA"))]
+    assert open_scene(tmp_path / "1").digest == open_scene(data / "ludb/1").digest
 
 
 def test_segments_and_signal_files_belong_to_their_record(data):

@@ -1,6 +1,8 @@
 """Synthetic lessons with the proportions of real ones."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from saccade.memory.graph import (
     Control,
@@ -82,6 +84,23 @@ def teaching(voters=2):
             ],
         )
     )
+
+
+def beat_table(*shapes):
+    pq.write_table(pa.table({"indicator": shapes}), sink := pa.BufferOutputStream())
+    return sink.getvalue().to_pybytes()
+
+
+def answer(name, shape, label="V"):
+    """A labelled question about a beat of this shape in this recording."""
+    about = {"source": f"rec-{name}", "subject": f"subject-{name}", "label": label}
+    node = Indicator(f"ask-{name}", "ask", "composite", "taught", "question", **about)
+    return Lesson(Graph([node], links=[Link("PART_OF", shape, node.id)]))
+
+
+def merger(alias, survivor):
+    links = [Link("MERGED_INTO", alias, survivor)]
+    return Lesson(Graph(links=links), revisions={alias: {"state": "merged"}})
 
 
 def recording(name, beats=b"PAR1\0\xff"):

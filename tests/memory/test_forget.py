@@ -1,13 +1,25 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from saccade.memory import backups, portable, rows
-from saccade.memory.graph import Firing, Graph, Indicator, Link
+from saccade.errors import InputError
+from saccade.memory import backups, rows
+from saccade.memory.graph import Firing, Graph, Indicator, Lesson, Link
 from saccade.memory.memory import Memory
-from tests.memory.lessons import control, family, lesson, nudged, vector, voter
-from tests.memory.probes import files, ids, node, shapes, trials
+from tests.memory.lessons import (
+    answer,
+    beat_table,
+    control,
+    family,
+    lesson,
+    merger,
+    nudged,
+    vector,
+    voter,
+)
+from tests.memory.probes import exported, files, ids, node, shapes, tamper, trials
 
 
 def tables(memory):
@@ -82,15 +94,93 @@ def test_a_discovered_control_that_others_use_is_said_to_remain(memory):
     assert "QRS_peak" not in trials(memory, "QRS_peak")
 
 
-def test_backups_that_hold_the_recording_give_way_to_one_that_does_not(learned):
+def test_a_discovered_landmark_that_a_teacher_added_to_stays(memory):
+    memory.commit(discovery("a", "first"))
+    memory.commit(Lesson(Graph([voter("pointed")], links=[Link("VARIANT_OF", "pointed", "U")])))
+    memory.forget("a")
+    assert {"U", "pointed"} <= ids(memory) and "first" not in ids(memory)
+    assert memory.check() == []
+
+
+@pytest.fixture
+def merged(learned):
+    """`d` has a beat of the shape that `a` spawned, an answer on it, and that shape is merged."""
+    learned.commit(lesson("d", seen={"odd": (vector(2), 1)}, beats=beat_table("odd")))
+    learned.commit(answer("d", "odd"))
+    learned.commit(merger("odd", "wide"))
+    return learned
+
+
+def test_an_alias_stays_for_as_long_as_a_beat_table_names_it(merged):
+    assert "odd" not in merged.forget("a")["removed"]["indicators"]
+    assert (node(merged, "odd").source, node(merged, "odd").vector.size) == ("rec-d", 0)
+    assert node(merged, "ask-d").label == "V"
+    assert merged.check() == []
+    assert merged.forget("d")["removed"]["indicators"] == ["ask-d", "odd"]
+    assert merged.check() == []
+
+
+def test_an_alias_stays_if_another_recordings_alias_leads_through_it(learned):
+    learned.commit(lesson("d", {"near": (nudged(2, 0.1), 1)}))
+    learned.commit(merger("odd", "wide"))
+    learned.forget("a")
+    assert [node(learned, key).state for key in ("near", "odd")] == ["merged", "merged"]
+    assert learned.check() == []
+
+
+@pytest.mark.parametrize(
+    ("damage", "fault"),
+    [
+        ("DETACH DELETE i", "the answer ask-d, given on recording rec-d, is lost"),
+        ("SET i.label = ''", "the answer ask-d, given on recording rec-d, is lost"),
+        ("SET i.subject = 'x'", "the answer ask-d has another subject than recording rec-d"),
+    ],
+)
+def test_check_notices_a_lost_answer(merged, damage, fault):
+    tamper(merged, f"MATCH (i:Indicator {{id: 'ask-d'}}) {damage}")
+    assert merged.check() == [fault]
+
+
+def test_check_puts_back_a_shape_that_a_beat_table_names(merged, tmp_path):
+    tamper(merged, "MATCH (i:Indicator {id: 'odd'}) DETACH DELETE i")
+    with Memory(tmp_path / "copy") as copy:
+        copy.restore(merged.backup())  # release 0.1.0 left such memories, and they must open
+    [fault] = merged.check()
+    assert "rec-d have the shape odd, which is missing" in fault
+    assert (merged.check(), node(merged, "odd").state) == ([], "retired")
+
+
+def test_a_backup_loses_the_recording_and_nothing_else(learned):
     innocent = learned.backup()
+    untouched = innocent.read_bytes()
+    learned.commit(lesson("d", {"own": (vector(8), 6)}, surprises=2))
+    learned.commit(answer("b", "wide"))
+    holding = learned.backup()
+    assert learned.forget("d")["removed"]["backups"] == [str(holding)]
+    assert learned.status()["backups"] == [str(innocent), str(holding)]
+    assert (innocent.read_bytes(), holding.read_bytes()) == (untouched, exported(learned))
+
+
+def test_a_replaced_memory_keeps_its_other_recordings(learned, tmp_path):
+    learned.export(tmp_path / "abc.saccade")
     learned.commit(lesson("d"))
-    tainted = learned.backup()
-    assert learned.forget("d")["removed"]["backups"] == [str(tainted)]
-    older, newer = learned.status()["backups"]
-    assert older == str(innocent) and not tainted.exists()
-    [recordings] = portable.read(newer)("Recording")
-    assert [row["name"] for row in recordings] == ["a", "b", "c"]
+    learned.restore(tmp_path / "abc.saccade", replace=True)
+    learned.forget("a")
+    assert [row["name"] for row in backups.recordings(learned.home)] == ["b", "c", "d"]
+    assert learned.forget("d")["removed"]["backups"]  # which only the backup held
+    with pytest.raises(InputError, match="no recording 'd'"):
+        learned.forget("d")
+    with Memory(tmp_path / "back") as back:
+        back.restore(learned.status()["backups"][0])
+        assert (back.status()["recordings"], back.check()) == (2, [])
+
+
+def test_damaged_copies_are_kept_and_named(embedded, folder):
+    (cut := embedded.backup()).write_bytes(cut.read_bytes()[:-100])
+    (aside := folder / "damaged-1").mkdir()
+    beyond = embedded.forget("a")["beyond_reach"]
+    assert [Path(each.split()[-1]) for each in beyond[-2:]] == [cut, aside]
+    assert cut.exists() and aside.exists()
 
 
 @pytest.mark.parametrize("interrupted", [False, True])
@@ -105,16 +195,17 @@ def test_no_byte_of_it_stays_in_the_folder(embedded, folder, monkeypatch, interr
 
     new = {"hers": (vector(800), 5)}
     embedded.commit(lesson("Margaret", new, beats=traces[2], story=traces[1].decode()))
-    backup = embedded.backup()
+    embedded.backup()
     embedded.close()
     assert found() == traces
     if interrupted:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(backups, "holding", interrupt)
+            patch.setattr(backups, "forget", interrupt)
             embedded.forget("Margaret")
         embedded.close()
         with Memory(folder) as reopened:
             reopened.snapshot()
     else:
         embedded.forget("Margaret")
-    assert found() == [] and not backup.exists()
+    assert found() == []
+    assert [row["name"] for row in backups.recordings(folder)] == ["a", "b", "c"]

@@ -3,6 +3,7 @@ import socket
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
+import neo4j
 import pytest
 
 from saccade.errors import StoreError
@@ -138,3 +139,30 @@ def test_no_password_reaches_a_message_or_a_log(server, closed_port, monkeypatch
         assert "\n" not in str(raised.value)
         assert secret not in "".join(traceback.format_exception(raised.value))
     assert caplog.text and secret not in caplog.text and PASSWORD not in caplog.text
+
+
+def test_reading_needs_no_write_access(server, remote, starter, tmp_path, monkeypatch):
+    """The server itself refuses each write, as it does in a session that may only read."""
+    for one in history():
+        remote.commit(one)
+    before = exported(remote)
+    monkeypatch.setattr(neo4j.Session, "execute_write", neo4j.Session.execute_read)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "another user"))
+    with Memory(server.address, starter) as reader:
+        assert len(reader.snapshot().shapes) == 3
+        assert (reader.check(), exported(reader)) == ([], before)
+        with pytest.raises(StoreError, match="read-only"):
+            reader.commit(lesson("d"))
+
+
+def test_a_reader_that_may_not_lock_reads_again_after_a_commit(server, remote, monkeypatch):
+    def count(tx):
+        counts.append(tx.run("MATCH (r:Recording) RETURN count(r) AS n")[0]["n"])
+        if len(counts) == 1:
+            server.run("MATCH (m:SaccadeMemory) SET m.commit_id = 'next' CREATE (:Recording)")
+        return counts[-1]
+
+    remote.create()
+    counts = []
+    monkeypatch.setattr(neo4j.Session, "execute_write", neo4j.Session.execute_read)
+    assert (remote._store.read_steadily(count), counts) == (1, [0, 1])

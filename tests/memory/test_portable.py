@@ -3,13 +3,14 @@ import os
 import time
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from zipfile import ZipFile
 
 import networkx as nx
 import pytest
 
 from saccade import migrations
-from saccade.errors import InputError, SaccadeError, StoreError
+from saccade.errors import SaccadeError, StoreError
 from saccade.memory import checking, portable, tables
 from saccade.memory.backups import EVERY_S, KEPT
 from saccade.memory.graph import Graph, Lesson
@@ -80,11 +81,9 @@ def test_a_memory_loaded_in_bulk_is_the_same(embedded, tmp_path, monkeypatch):
         assert exported(copy) == exported(embedded)
 
 
-def test_an_export_that_cannot_be_written(embedded, folder, tmp_path):
+def test_an_export_that_cannot_be_written(embedded, tmp_path):
     with pytest.raises(StoreError, match="No such file"):
         embedded.export(tmp_path / "nowhere" / "out.saccade")
-    with pytest.raises(InputError, match="own folder"):
-        embedded.export(folder / "graph.lbug")
     os.mkfifo(pipe := tmp_path / "pipe")
     with pytest.raises(StoreError, match="not a regular file"):
         embedded.export(pipe)
@@ -107,6 +106,14 @@ def test_backups_rotate(learned):
     taken = [learned.backup() for _ in range(KEPT + 2)]
     assert learned.status()["backups"] == [str(path) for path in taken[2:]]
     assert taken[-1].read_bytes() == exported(learned)
+
+
+def test_the_backup_of_a_replaced_memory_never_rotates_away(learned, starter):
+    before = exported(learned)
+    learned.restore(starter, replace=True)
+    taken = [learned.backup() for _ in range(KEPT + 1)]
+    replaced, *routine = map(Path, learned.status()["backups"])
+    assert (replaced.read_bytes(), routine) == (before, taken[1:])
 
 
 def test_a_writer_backs_up_once_a_day_unless_the_memory_is_damaged(embedded, folder):

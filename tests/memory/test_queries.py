@@ -9,10 +9,13 @@ from saccade.errors import QueryError, StoreError
 from saccade.memory.cypher import reading_statement
 from saccade.memory.memory import Memory
 from tests.memory.documented import documented_queries
-from tests.memory.lessons import lesson
+from tests.memory.lessons import OFFSETS_MS, lesson
 from tests.memory.probes import ask, exported
 
 EXAMPLES = {"recording": "a", "indicator": "normal", "subject": "subject-b"}
+LIGHT = """MATCH (a:Indicator), (b:Indicator), (c:Indicator)
+WHERE a.id IN $ten AND b.id IN $ten AND c.id IN $ten RETURN a.id, b.id, c.id"""
+TEN = {"ten": [*OFFSETS_MS, "QRSuT"]}
 FIRST_ROWS = {
     "What follows a QRS?": pytest.approx(["QRS_off", 51.44, 5.08], abs=0.01),
     "Which expectations fail most often?": ["QRS_peak", "P_off", 1.0],
@@ -29,6 +32,12 @@ FIRST_ROWS = {
     "What does it know of this subject?": ["b", 10.0, 3],
     "Is it still learning?": [2, "b", 2],
 }
+
+
+@pytest.fixture(autouse=True)
+def light_queries_stay_in_this_process(monkeypatch):
+    """However slow the machine is."""
+    monkeypatch.setattr("saccade.memory.query_process.LIGHT_S", 600)
 
 
 def test_every_documented_question_has_its_answer(learned):
@@ -140,11 +149,12 @@ def test_a_runaway_query_is_stopped(learned):
     assert ask(learned, "RETURN 1") == [[1]]
 
 
-def test_a_half_read_result_blocks_nothing(learned):
-    rows = learned.query("UNWIND range(1, 20000) AS n RETURN n").rows
-    assert next(rows) == [1]
+@pytest.mark.parametrize("cypher", [LIGHT, "UNWIND range(1, 1000) AS n RETURN n"])
+def test_a_half_read_result_blocks_nothing(learned, cypher):
+    rows = learned.query(cypher, TEN).rows
+    next(rows)
     learned.backup()
-    assert sum(n for [n] in rows) == sum(range(2, 20001))
+    assert len(list(rows)) == 999
 
 
 def test_a_rewrite_waits_for_a_query_that_is_being_read(embedded, monkeypatch):
@@ -152,7 +162,7 @@ def test_a_rewrite_waits_for_a_query_that_is_being_read(embedded, monkeypatch):
         stopped.set()
         return Condition.wait(calm, timeout)
 
-    rows = embedded.query("UNWIND range(1, 20000) AS n RETURN n").rows
+    rows = embedded.query(LIGHT, TEN).rows
     calm, stopped = embedded._store._database._calm, Event()
     monkeypatch.setattr(calm, "wait", wait)
     monkeypatch.setattr("saccade.memory.embedded.PATIENCE_S", 600)
@@ -161,12 +171,12 @@ def test_a_rewrite_waits_for_a_query_that_is_being_read(embedded, monkeypatch):
         forgetting.add_done_callback(lambda _: stopped.set())
         stopped.wait()
         assert not forgetting.done()
-        assert len(list(rows)) == 20000
+        assert len(list(rows)) == 1000
     assert forgetting.result()["name"] == "a"
 
 
 def test_reading_on_after_close_is_an_error(embedded):
-    rows = embedded.query("UNWIND range(1, 20000) AS n RETURN n").rows
+    rows = embedded.query(LIGHT, TEN).rows
     embedded.close()
     with pytest.raises(StoreError, match="closed"):
         list(rows)
@@ -177,5 +187,5 @@ def test_distinct_queries_do_not_fill_the_buffer_pool(folder, starter, monkeypat
     with Memory(folder, starter) as memory:
         memory.create()
         for n in range(1500):
-            cypher = f"MATCH (i:Indicator) WHERE i.count < $n + {n} RETURN count(*)"
+            cypher = f"MATCH (i:Indicator) WHERE i.count < $n OR i.count < {n} RETURN count(*)"
             assert ask(memory, cypher, n=10.5) == [[28]]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from saccade.agent.answers import squared_distances
 from saccade.agent.arrays import Floats
-from saccade.agent.signals.labels import squared_distances
 from saccade.agent.signals.optics import Optics, optics_for, optics_of
 from saccade.agent.signals.outline import outliner_of
 from saccade.agent.signals.teaching.classes import teach_classes

@@ -1,7 +1,6 @@
 """The analyst's work: recordings, surprises, review, labels, teaching and queries."""
 
 import math
-from itertools import islice
 
 from fastapi import APIRouter
 from pydantic import FiniteFloat
@@ -12,10 +11,13 @@ from saccade.daemon.routes import PAGE, Learned, Limit, Offset, Running
 from saccade.explain.chronicle import Beats
 from saccade.learned import source_of
 from saccade.memory.cypher import plain
-from saccade.memory.graph import Surprise
+from saccade.memory.graph import BOOKKEEPING, Surprise
 from saccade.memory.plan import plan_of
+from saccade.memory.query_limits import next_rows
 
 router = APIRouter(tags=["analysis"])
+ANSWER_BYTES = 128 << 20
+"""An answer is built in memory, so it is truncated here however few rows it has."""
 _RECORDINGS = """MATCH (r:Recording)
 WITH r ORDER BY r.ordinal DESC SKIP $offset LIMIT $limit
 OPTIONAL MATCH (s:Surprise)-[:SEEN_IN]->(r)
@@ -35,8 +37,8 @@ def _page(daemon: Running, cypher: str, limit: int, offset: int) -> list[Row]:
 def query(body: Query, daemon: Running) -> Rows:
     """Run one reading Cypher statement."""
     answer = daemon.memory.query(body.cypher, body.parameters, body.timeout_s)
-    rows = list(islice(answer.rows, body.limit + 1))
-    return Rows(list(answer.columns), rows[: body.limit], len(rows) > body.limit)
+    rows = next_rows(answer.rows, body.limit, ANSWER_BYTES)
+    return Rows(list(answer.columns), rows, next(answer.rows, None) is not None)
 
 
 @router.get("/recordings")
@@ -55,7 +57,8 @@ def greatest_surprises(daemon: Running, limit: Limit = PAGE, offset: Offset = 0)
 def describe(found: Learned) -> Row:
     """`recording` is an id, or a name that only one recording has."""
     names = ("id", "name", "subject", "seconds", "source")
-    return {name: getattr(found, name) for name in names} | dict(found.details)
+    details = {key: value for key, value in found.details.items() if key not in BOOKKEEPING}
+    return {name: getattr(found, name) for name in names} | details
 
 
 @router.delete("/recordings/{recording}")
@@ -105,8 +108,8 @@ def review(found: Learned, daemon: Running, body: Review | None = None) -> list[
 
 @router.post("/labels")
 def label(body: Labels, daemon: Running) -> dict[str, int]:
-    """Answer questions, or name other indicators. All take effect, or none."""
-    reviewing.label(body.answers, memory=daemon.memory)
+    """Answer questions, label shapes, or name other indicators. All take effect, or none."""
+    reviewing.label(body.answers, subject=body.subject, memory=daemon.memory)
     return {"labelled": len(body.answers)}
 
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from http import HTTPStatus
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -13,8 +12,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, StreamingResponse
 
 from saccade.daemon import wire
-from saccade.daemon.routes import PAGE, Running
-from saccade.errors import InputError
+from saccade.daemon.routes import Running
+from saccade.errors import InputError, SaccadeError
+from saccade.memory.query_limits import next_rows
 from saccade.parcels import Tags
 
 LESSON_BYTES = 1 << 30
@@ -67,10 +67,13 @@ def query(body: Packed, daemon: Running) -> Response:
 
     def pages() -> Iterator[str]:
         page: list[Any] = [answer.columns]
-        while page := [*page, *islice(answer.rows, PAGE)]:
-            yield f"{json.dumps(page)}\n"
-            page = []
-        yield "[]\n"
+        try:
+            while page := [*page, *next_rows(answer.rows)]:
+                yield f"{json.dumps(page)}\n"
+                page = []
+            yield "[]\n"
+        except SaccadeError as error:
+            yield f"{json.dumps({'error': type(error).__name__, 'detail': str(error)})}\n"
 
     return StreamingResponse(pages(), media_type="application/jsonl")
 

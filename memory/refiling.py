@@ -1,0 +1,59 @@
+"""Changing where a learned recording belongs. What a reviewer said of it goes with it."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from saccade.memory import forgetting, reading, receipts, rows, tables
+from saccade.memory.graph import Lesson
+from saccade.memory.store import Transaction
+from saccade.migrations.schema import Row
+
+
+def refile(tx: Transaction, lessons: Sequence[Lesson]) -> bool:
+    """Carry out the lessons' `moves` and `replaces`. False if nothing was left to do."""
+    changed = []
+    for lesson in lessons:
+        changed += [_move(tx, key, values) for key, values in lesson.moves.items()]
+        if lesson.recording:
+            changed += [_replace(tx, key, lesson.recording.id) for key in lesson.replaces]
+    return any(changed)
+
+
+def _move(tx: Transaction, key: str, values: Mapping[str, str]) -> bool:
+    stored = reading.find_recording(tx, key)
+    moved = stored | dict(values)
+    if moved == stored:
+        return False
+    tables.update(tx, "Recording", [moved], list(values))
+    questions = [row | {"subject": moved["subject"]} for row in reading.questions(tx, key)]
+    tables.update(tx, "Indicator", questions, ["subject"])
+    return True
+
+
+def _replace(tx: Transaction, beginning_id: str, whole_id: str) -> bool:
+    """The whole of a grown file takes over its beginning's questions, and the beginning goes."""
+    found = tables.nodes(tx, "Recording", [beginning_id, whole_id])
+    if len(found) < 2:
+        return False
+    beginning, whole = found[beginning_id], found[whole_id]
+    before, details = json.loads(beginning["details"]), json.loads(whole["details"])
+    # A rate that is fitted to a time column can come out a little differently for the whole.
+    stretch = before["leads"][0]["rate_hz"] / details["leads"][0]["rate_hz"]
+    questions = [_handed_to(whole, row, stretch) for row in reading.questions(tx, beginning_id)]
+    tables.update(tx, "Indicator", questions, ["source", "subject", "settings", "weights"])
+    receipts.issue(tx, questions)
+    forgetting.forget(tx, beginning_id)
+    # Backups may hold the beginning, and forgetting the whole has to find it there.
+    replaced = {*details.get("replaces", ()), *before.get("replaces", ()), beginning_id}
+    details["replaces"] = sorted(replaced)
+    tables.update(tx, "Recording", [whole | {"details": rows.text(details)}], ["details"])
+    return True
+
+
+def _handed_to(recording: Row, question: Row, stretch: float) -> Row:
+    settings = json.loads(question["settings"])
+    if "seconds" in settings:
+        settings["seconds"] = round(settings["seconds"] * stretch, 4)
+    gaps_ms = rows.packed(rows.unpacked(question["weights"]) * stretch)
+    owner = {"source": recording["id"], "subject": recording["subject"]}
+    return question | owner | {"settings": rows.text(settings), "weights": gaps_ms}
