@@ -19,7 +19,7 @@ from saccade.learned import learned
 from saccade.memory.cypher import TIMEOUT_S
 from saccade.memory.query_limits import MOST_BYTES, next_rows
 from saccade.reading import Request, read_through
-from saccade.reviewing import questions
+from saccade.reviewing import QUESTION_COLUMNS, questions
 from saccade.sources import Choice, Leads, Signal, Where, opened, scenes_of
 
 
@@ -141,7 +141,8 @@ def review(
 ) -> pd.DataFrame:
     """The beats of a learned recording whose labels would tell the most. Answer with `label`."""
     with opened(memory) as held:
-        return pd.DataFrame(questions(learned(signal, Choice(fs, leads), held), budget, held))
+        asked = questions(learned(signal, Choice(fs, leads), held), budget, held)
+    return pd.DataFrame(asked, columns=QUESTION_COLUMNS)
 
 
 def query(

@@ -20,7 +20,7 @@ from saccade.explain.tables import Source, beats_table, peaks_table, unreadable_
 from saccade.filing import moved, whose
 from saccade.ingest import Scene
 from saccade.memory.graph import Filed, Graph, Lesson
-from saccade.memory.plan import plan_of
+from saccade.memory.plan import Plan, plan_of
 from saccade.memory.snapshot import Snapshot
 from saccade.recognition import Recognised, lead_names, recognise
 
@@ -70,7 +70,7 @@ class Reader:
         reviewed = () if request.roots_only else plan.reviewed
         self._known = known = recognise(scene, [*reviewed, *(each.recording for each in earlier)])
         self._subject = request.subject or known.subject
-        self._notes = list(_notes(known, request, {n.source for n in plan.questions if n.label}))
+        self._notes = list(_notes(scene, known, request, plan))
         # What only its own beginning taught is learned again, from the whole.
         outgrown = {each.id for each in known.beginnings}
         if own := [s for e in earlier if e.recording.id in outgrown for s in e.own_shapes]:
@@ -126,11 +126,23 @@ class Reader:
         return Outcome(self._name, self.state.events, lost, lesson, self._notes)
 
 
-def _notes(known: Recognised, request: Request, answered: set[str]) -> Iterator[str]:
-    """`answered` has the ids of the recordings on which answers were given."""
+def _notes(scene: Scene, known: Recognised, request: Request, plan: Plan) -> Iterator[str]:
+    """What a user might not expect of a recording that the memory knows."""
+    answers = [node for node in plan.questions if node.label]
+    names = [lead.name for lead in scene.leads]
     for each in known.other_leads:
-        if each.id in answered:
+        if any(node.source == each.id for node in answers):
             yield f"the answers given on {listed(lead_names(each))} alone do not apply to its leads"
+    for each in known.same:
+        if (
+            each.id != recording_id(scene)
+            and lead_names(each)[0] not in names
+            and any(node.source == each.id and len(node.vector) for node in answers)
+        ):
+            yield (
+                f"its questions were answered on {listed(lead_names(each))}; the answers spread "
+                "by the beats' shape there, and reach few beats in these leads"
+            )
     for each in known.beginnings if request.lesson else ():
         yield f"it has grown, and replaces its first {duration(each.seconds)} with their answers"
         if request.subject not in ("", each.subject):

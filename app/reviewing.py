@@ -22,6 +22,7 @@ from saccade.sources import Choice, Leads, Signal, Where, opened
 MOST_QUESTIONS = 200
 LONGEST_NAME = 100
 NEAR_S = 0.3
+QUESTION_COLUMNS = ("indicator", "record", "sample", "count", "seconds", "lead", "shape", "guess")
 
 
 def questions(recording: Recording, budget: int, memory: Memory) -> list[dict[str, Any]]:

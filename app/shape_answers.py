@@ -1,27 +1,35 @@
 """A label for all the beats of one shape, in one subject's recordings."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from saccade.agent.arrays import Doubles
 from saccade.errors import InputError
 from saccade.explain.chronicle import Beats
 from saccade.explain.phrases import listed, plural
-from saccade.learned import is_learned
+from saccade.ingest.finding import is_address
+from saccade.learned import is_learned, source_of
 from saccade.memory import rows
 from saccade.memory.graph import Graph, Indicator, Lesson, Link, Recording, content_id
 from saccade.memory.memory import Memory
 from saccade.memory.plan import plan_of
+from saccade.memory.snapshot import Snapshot
+from saccade.reading import Request, read_through
 
-MOST_LISTED = 5
+MOST_LISTED = 3
+MOST_WALKED = 20
+"""Recordings that are walked again to see whether they have the shape now."""
+NEIGHBOURS = 8
 _ALIASES = "MATCH (a:Indicator)-[:MERGED_INTO]->(:Indicator {id: $key}) RETURN a.id"
 _SURVIVOR = "MATCH (:Indicator {id: $key})-[:MERGED_INTO]->(b:Indicator) RETURN b.id"
 _SHOWN_IN = """MATCH (:Indicator {id: $key})-[:FIRED_IN]->(r:Recording)
 RETURN r.id, r.subject, r.ordinal AS ordinal ORDER BY ordinal"""
-_LATEST = """MATCH (r:Recording {subject: $key})
-RETURN r.id, r.ordinal AS ordinal ORDER BY ordinal DESC LIMIT 1"""
+_LATEST = f"""MATCH (r:Recording {{subject: $key}})
+RETURN r.id, r.ordinal AS ordinal ORDER BY ordinal DESC LIMIT {MOST_WALKED}"""
 
 Shown = tuple[Recording, Doubles]
 """A recording, and the times of its beats of the shape."""
@@ -38,7 +46,7 @@ def answer_shape(
     ids = [shape.id]
     for key in ids:  # the list grows as it is read
         ids += sorted(row[0] for row in _ask(memory, _ALIASES, key))
-    shown = _of_one_subject(shape.id, ids, _subject_meant(subject, memory), memory)
+    shown = _of_one_subject(shape, ids, _subject_meant(subject, memory), memory)
     nodes = [_answer(shape.id, ids, order, *each) for each in shown]
     revisions = {node.id: {"label": label, "settings": rows.text(node.settings)} for node in nodes}
     revisions[shape.id] = {"name": label}
@@ -63,7 +71,7 @@ def _subject_meant(subject: str, memory: Memory) -> str:
     return memory.recording(subject).subject
 
 
-def _of_one_subject(shape: str, ids: list[str], subject: str, memory: Memory) -> list[Shown]:
+def _of_one_subject(shape: Indicator, ids: list[str], subject: str, memory: Memory) -> list[Shown]:
     shown: list[Shown] = []
     subjects: dict[str, str] = {}
     for recording, seconds in _shown(shape, ids, subject, memory):
@@ -73,22 +81,53 @@ def _of_one_subject(shape: str, ids: list[str], subject: str, memory: Memory) ->
             break
     if len(subjects) > 1:
         some = [*subjects.values()][:MOST_LISTED] + ["others"] * (len(subjects) > MOST_LISTED)
-        raise InputError(f"{listed(some)} have {shape}: say whose beats are meant with --subject")
+        raise InputError(
+            f"{listed(some)} have {shape.id}: say whose beats are meant with --subject"
+        )
     if not (shown or subject):
-        raise InputError(f"no learned recording has {shape}: name a subject with --subject")
+        raise InputError(f"no learned recording has {shape.id}: name a subject with --subject")
     return shown or [(memory.recording(_ask(memory, _LATEST, subject)[0][0]), np.zeros(0))]
 
 
-def _shown(shape: str, ids: list[str], subject: str, memory: Memory) -> Iterator[Shown]:
-    """An alias has handed its firings to its survivor, so only beat tables say where it was."""
-    plan = plan_of(memory.snapshot().structure)
-    while onward := _ask(memory, _SURVIVOR, shape):
-        shape = onward[0][0]
-    for key, own_subject, _ in _ask(memory, _SHOWN_IN, shape):
-        if subject in ("", own_subject):
-            beats = Beats.of(recording := memory.recording(key), plan)
-            if len(seconds := beats["seconds"][np.isin(beats["indicator"], ids)]):
-                yield recording.identity(), seconds
+def _shown(shape: Indicator, ids: list[str], subject: str, memory: Memory) -> Iterator[Shown]:
+    """The recordings whose beats had the shape when they were learned, or have it if walked now.
+
+    The two differ once a later recording has spawned a shape that fits those beats better.
+    """
+    snapshot, survivor = memory.snapshot(), shape.id
+    # An alias has handed its firings to its survivor, so only beat tables say where it was.
+    while onward := _ask(memory, _SURVIVOR, survivor):
+        survivor = onward[0][0]
+    fired = [key for key, own, _ in _ask(memory, _SHOWN_IN, survivor) if subject in ("", own)]
+    likely = [row[0] for row in _ask(memory, _LATEST, subject)] or _alike(shape, snapshot, memory)
+    for key in dict.fromkeys([*fired, *likely]):
+        beats = Beats.of(recording := memory.recording(key), plan_of(snapshot.structure))
+        seconds = beats["seconds"][np.isin(beats["indicator"], ids)]
+        if key in likely:
+            seconds = np.union1d(seconds.round(4), _walked_as(shape.id, recording, snapshot))
+        if len(seconds):
+            yield recording.identity(), seconds
+
+
+def _alike(shape: Indicator, snapshot: Snapshot, memory: Memory) -> list[str]:
+    """The recordings of the shapes that lie so near this one that it may be recalled for them."""
+    near = snapshot.shapes.nearest(shape.vector[None], NEIGHBOURS)[0] if len(shape.vector) else []
+    rivals = [key for distance, key, limit in near if distance <= shape.threshold + limit]
+    shown_in = (row[0] for key in rivals for row in _ask(memory, _SHOWN_IN, key))
+    return list(dict.fromkeys(shown_in))[:MOST_WALKED]
+
+
+def _walked_as(shape: str, recording: Recording, snapshot: Snapshot) -> Doubles:
+    """The times of the beats that a walk gives this shape; none if the signal is not at hand."""
+    seconds = [np.zeros(0)]
+
+    def note(_: str, beats: pa.Table) -> None:
+        seconds.append(beats["seconds"].to_numpy()[beats["indicator"].to_numpy() == shape])
+
+    if not is_address(recording.source):
+        with suppress(InputError):
+            read_through(source_of(recording), snapshot, Request(frozenset({"beats"})), note)
+    return np.concatenate(seconds)
 
 
 def _answer(

@@ -20,7 +20,6 @@ from saccade.cli.walking import refuse_options
 from saccade.errors import InputError
 
 AUTO = "auto"
-QUESTION_COLUMNS = ("indicator", "record", "sample", "count", "seconds", "lead", "shape", "guess")
 
 
 def with_default_annotations(arguments: list[str]) -> list[str]:
@@ -152,7 +151,7 @@ def review(
 ) -> None:
     """List the beats whose labels would tell the most. Answer with `label`."""
     from saccade.learned import learned
-    from saccade.reviewing import questions
+    from saccade.reviewing import QUESTION_COLUMNS, questions
     from saccade.sources import Choice
 
     with open_memory(memory) as held:

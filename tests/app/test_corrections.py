@@ -76,6 +76,7 @@ def test_answers_hold_with_any_subject_leads_or_path(run, learning, reading):
 def test_a_beats_label_holds_in_a_lead_that_it_was_not_given_in(run):
     reviewed(run)
     assert labelled(beats(run, "a.csv", "--lead", 1), "F") == {0}
+    assert "questions were answered on I and II" in run("annotate", "a.csv", "--lead", 1).err
 
 
 def test_answers_on_other_leads_alone_are_said_not_to_apply(run):
@@ -226,9 +227,21 @@ def test_the_summary_counts_synonyms_as_their_class_and_other_names_apart(run):
     assert f"{row['v_beats'] + len(ODD)} V beats" in run("narrate", "a").out
 
 
+def test_a_shape_is_labelled_under_the_id_that_annotate_gives_it_now(run, data):
+    """Walked again, most of 209's beats recall another shape than they were learned with."""
+    then = pd.read_csv(StringIO(run("learn", data / "mitdb", "--beats", "-").out))
+    now = beats(run, data / "mitdb/209")["indicator"]
+    shape = now.mode()[0]
+    assert shape != then["indicator"][then["record"] == 209].mode()[0]
+    assert "--subject" in run("label", f"{shape}=odd", fails=True).err
+    run("label", f"{shape}=odd", "--subject", "209")
+    odd = labelled(beats(run, data / "mitdb/209"), "odd")
+    assert odd >= set(now.index[now == shape])
+    assert f"odd: {len(odd)}" in run("narrate", "209").out
+
+
 def test_a_label_outlives_consolidation_and_the_forgetting_of_another_patient(run, data):
-    records = [data / "mitdb" / name for name in (data / "mitdb/RECORDS").read_text().split()]
-    run("learn", *records)
+    run("learn", data / "mitdb")
     run("label", "117", "F", "--at", 724.12)
     with saccade.Memory() as memory:
         assert memory.commit(consolidation(memory))

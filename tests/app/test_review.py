@@ -65,3 +65,11 @@ def test_one_beat_can_be_overridden(memory):
 def test_review_needs_a_learned_recording(memory):
     with pytest.raises(saccade.InputError, match="has not been learned"):
         saccade.review(recording(30)[0], RATE_HZ, memory=memory)
+
+
+def test_with_nothing_left_to_ask_the_table_is_empty_but_has_its_columns(memory):
+    signal = ecg(beat_times(5))
+    saccade.learn(signal, RATE_HZ, memory=memory)
+    asked = saccade.review(signal, RATE_HZ, budget=99, memory=memory)
+    saccade.label(dict.fromkeys(asked["indicator"], "N"), memory=memory)
+    assert saccade.review(signal, RATE_HZ, memory=memory)["indicator"].tolist() == []
