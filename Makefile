@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. Everything is installed under .tools and .venv.
+# Needs only Python 3.11 to 3.14 and make. Everything is installed under .tools and .venv.
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --python $(PYTHON)

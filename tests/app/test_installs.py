@@ -59,3 +59,11 @@ def test_a_missing_openssl_is_named_with_its_cure_and_is_no_damage(run, tmp_path
     assert ran.stderr.startswith("error: the embedded store needs OpenSSL 3")
     assert "brew install openssl@3" in ran.stderr
     assert sorted(Path("memory").iterdir()) == before
+
+
+def test_a_home_that_may_not_be_entered_reads_as_the_starter(run, monkeypatch, tmp_path):
+    for variable in ("SACCADE_MEMORY", "XDG_DATA_HOME"):
+        monkeypatch.delenv(variable, raising=False)
+    (home := tmp_path / "home").touch(0o600)  # not even root may enter this
+    monkeypatch.setenv("HOME", str(home))
+    assert run("status").out.startswith("memory: /nonexistent/")
