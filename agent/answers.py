@@ -1,7 +1,7 @@
 """What reviewers have said, and which events of a recording it labels."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,8 @@ class Answer:
     """The events that it was said of. Empty if it was given on another recording."""
     order: int
     """Between a shape's label and any other that spreads, the higher prevails."""
+    first_beats: Doubles | None = None
+    """If given, the shapes are those of the events at these times, whatever their ids are now."""
 
     @property
     def spreads(self) -> bool:
@@ -62,6 +64,21 @@ def answers_of(plan: Plan, recording: Recording) -> list[Answer]:
     return answers_for(plan, recording.subject, same)
 
 
+def as_learned(answers: Sequence[Answer], recording: Recording) -> list[Answer]:
+    """The answers for a new walk of a learned recording, so that it agrees with its beat table.
+
+    Every walk groups the events alike, but a group may since have come to recall another shape.
+    """
+    if (first := recording.details.get("first_beats")) is None:
+        return list(answers)
+    return [
+        replace(each, first_beats=np.sort([at for key in each.shapes for at in first.get(key, ())]))
+        if each.shapes
+        else each
+        for each in answers
+    ]
+
+
 def _answer(node: Indicator, is_own: bool) -> Answer:
     """A question's `weights` are the milliseconds from each of its events to the next."""
     settings, seconds = node.settings, np.zeros(0)
@@ -80,16 +97,20 @@ def answered(
     irregular: Flags,
     shapes: Names,
     answers: Sequence[Answer],
+    groups: Ints | None = None,
 ) -> tuple[Names, Ints]:
-    """Each event's label after the answers, and the index of the answer that gave it, or -1."""
+    """Each event's label after the answers, and the index of the answer that gave it, or -1.
+
+    `shapes` has the id of each event's shape, and `groups` the walk's own number for it.
+    """
     given = np.full(len(taught), -1)
     if not answers:
         return taught, given
     names = np.array([answer.label for answer in answers], object)
     orders = np.array([*(answer.order for answer in answers), -1])
 
-    def said_of(answer: Answer) -> Ints:
-        return events_at(seconds, answer.seconds, SAME_TICKS / plan.rate_hz)
+    def at(times: Doubles) -> Ints:
+        return events_at(seconds, times, SAME_TICKS / plan.rate_hz)
 
     if questions := [row for row, answer in enumerate(answers) if len(answer.description)]:
         nearest = nearest_answers(
@@ -101,15 +122,18 @@ def answered(
         holds = (nearest >= 0) & ~(irregular & if_regular[nearest])
         given = np.where(holds, np.array(questions)[nearest], -1)
     for row in questions:
-        given[said_of(answers[row])] = row
+        given[at(answers[row].seconds)] = row
     for row, answer in enumerate(answers):
         if answer.shapes:
-            members = np.isin(shapes, answer.shapes)
-            members[said_of(answer)] = True
+            if groups is None or answer.first_beats is None:
+                members = np.isin(shapes, answer.shapes)
+            else:
+                members = np.isin(groups, groups[at(answer.first_beats)])
+            members[at(answer.seconds)] = True
             given[members & (orders[given] < answer.order)] = row
     for row, answer in enumerate(answers):
         if not answer.spreads:
-            given[said_of(answer)] = row
+            given[at(answer.seconds)] = row
     return np.where(given >= 0, names[given], taught), given
 
 

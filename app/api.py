@@ -14,7 +14,7 @@ import pyarrow as pa
 from saccade.errors import QueryError
 from saccade.explain.summary import SUMMARY
 from saccade.explain.tables import BEATS, PEAKS, UNREADABLE, WAVES
-from saccade.filing import file_lesson
+from saccade.filing import file_outcome
 from saccade.learned import learned
 from saccade.memory.cypher import TIMEOUT_S
 from saccade.memory.query_limits import MOST_BYTES, next_rows
@@ -180,11 +180,9 @@ def _run(signal: Signal, choice: Choice, request: Request, where: Where) -> Resu
                 lambda name, rows: result._parts[name].append(rows),
             )
             for outcome in outcomes:
-                notes = list(outcome.notes)
-                if lesson := outcome.lesson:
-                    is_new, changes = file_lesson(lesson, request.subject, memory)
-                    result.spawned += [s.spawned for s in lesson.surprises if is_new and s.spawned]
-                    notes += changes
+                is_new, notes = file_outcome(outcome, request.subject, memory)
+                if is_new and outcome.lesson:
+                    result.spawned += [s.spawned for s in outcome.lesson.surprises if s.spawned]
                 result.notes += [f"{outcome.name}: {note}" for note in notes]
     for note in result.notes:
         logging.getLogger("saccade").warning("%s", note)

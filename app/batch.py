@@ -8,7 +8,7 @@ from pathlib import Path
 from saccade.agent.signals.eye import signal_state
 from saccade.destinations import Destinations
 from saccade.errors import InputError
-from saccade.filing import file_lesson, learned_before
+from saccade.filing import file_outcome, learned_before
 from saccade.ingest import Lead
 from saccade.memory.graph import Filed
 from saccade.memory.memory import Memory
@@ -169,8 +169,8 @@ def _in_turn(batch: Batch, memory: Memory, first: Snapshot, update: Update) -> I
 
 def _commit(outcome: Outcome, memory: Memory, batch: Batch) -> Report:
     lesson, lost = outcome.lesson, round(outcome.unreadable_seconds, 3)
-    is_new, notes = file_lesson(lesson, batch.subject, memory) if lesson else (False, [])
-    report = Report(outcome.name, None, outcome.beats, lost, notes=[*outcome.notes, *notes])
+    is_new, notes = file_outcome(outcome, batch.subject, memory)
+    report = Report(outcome.name, None, outcome.beats, lost, notes=notes)
     if not (lesson and is_new):
         return replace(report, learned=False if batch.learning else None)
     return replace(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from saccade.agent.answers import answers_of
+from saccade.agent.answers import answers_of, as_learned
 from saccade.agent.signals.eye import signal_state
 from saccade.agent.story import Story
 from saccade.errors import InputError
@@ -119,7 +119,8 @@ class Case:
     @cached_property
     def replay(self) -> Replay:
         if self.learned:
-            answers = answers_of(self.plan, self.learned.recording)
+            recording = self.learned.recording
+            answers = as_learned(answers_of(self.plan, recording), recording)
         else:
             known = recognise(self.scene, self.plan.reviewed)
             answers = known.answers(self.plan, self.subject)

@@ -15,7 +15,7 @@ from typing import IO, Literal
 
 from saccade.errors import InputError
 from saccade.ingest.finding import EDF_SUFFIXES, files_needed, locate
-from saccade.ingest.sniffing import beginning_of, holds_samples
+from saccade.ingest.sniffing import PROBED_BYTES, holds_samples
 from saccade.ingest.wfdb_files import HEADER
 from saccade.memory.embedded import is_memory
 from saccade.memory.files import replacing
@@ -108,7 +108,8 @@ def _identity(path: Path) -> tuple[int, int]:
 
 def _kind_of(path: Path) -> Kind | None:
     """None for what may be a recording, in a format that Saccade reads or in any other."""
-    beginning = beginning_of(path)
+    with path.open("rb") as file:
+        beginning = file.read(PROBED_BYTES)
     if beginning.startswith(b"PAR1"):
         beginning = _parquet_titles(path)
     for kind, pattern in _BEGINNINGS.items():
@@ -116,7 +117,7 @@ def _kind_of(path: Path) -> Kind | None:
             return kind
     if beginning and path.suffix.lower() in (HEADER, *EDF_SUFFIXES, ".xml"):
         return None
-    return "table or text" if _is_text(beginning) and not holds_samples(beginning) else None
+    return "table or text" if _is_text(beginning) and not holds_samples(path) else None
 
 
 def _parquet_titles(path: Path) -> bytes:

@@ -9,6 +9,8 @@ from saccade.ingest.finding import is_address, locate
 from saccade.learned import source_of
 from saccade.memory.graph import Filed, Lesson, Recording
 from saccade.memory.memory import Memory
+from saccade.notes import moved
+from saccade.reading import Outcome
 
 
 def learned_before(paths: Iterable[str], memory: Memory) -> dict[str, list[Filed]]:
@@ -21,15 +23,15 @@ def learned_before(paths: Iterable[str], memory: Memory) -> dict[str, list[Filed
     return dict(found)
 
 
-def file_lesson(lesson: Lesson, subject: str, memory: Memory) -> tuple[bool, list[str]]:
-    """Commit a recording's lesson. `subject` is the one that the user named, if any.
+def file_outcome(outcome: Outcome, subject: str, memory: Memory) -> tuple[bool, list[str]]:
+    """Commit the lesson of a walk, if it has one. `subject` is the one that the user named, if any.
 
-    Returns whether the recording was new and, if it was not, what has changed about it.
+    Returns whether the recording was new to the memory, and all that the user should be told.
     """
-    assert lesson.recording is not None
-    if memory.commit(lesson):
-        return True, []
-    return False, refile(lesson.recording, subject, memory)
+    lesson = outcome.lesson
+    if not (lesson and lesson.recording) or memory.commit(lesson):
+        return lesson is not None, list(outcome.notes)
+    return False, list(dict.fromkeys([*outcome.notes, *refile(lesson.recording, subject, memory)]))
 
 
 def refile(read: Recording, subject: str, memory: Memory) -> list[str]:
@@ -47,14 +49,6 @@ def refile(read: Recording, subject: str, memory: Memory) -> list[str]:
     if changes:
         memory.commit(Lesson(moves={read.id: changes}))
     return notes
-
-
-def moved(recording: Recording, subject: str) -> str:
-    return f"moved from {whose(recording)} to subject {subject}, with the answers given on it"
-
-
-def whose(recording: Recording) -> str:
-    return f"subject {recording.subject}" if recording.has_named_subject else "its own subject"
 
 
 def _is_at_its_source(recording: Recording) -> bool:

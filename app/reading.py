@@ -14,15 +14,14 @@ from saccade.agent.signals.story import story_of
 from saccade.agent.walk import walk
 from saccade.errors import InputError
 from saccade.explain.chronicle import Beats, Chronicle, Unreadable, recording_id
-from saccade.explain.phrases import duration, listed
 from saccade.explain.summary import summarise, summary_table
 from saccade.explain.tables import Source, beats_table, peaks_table, unreadable_table, waves_table
-from saccade.filing import moved, whose
 from saccade.ingest import Scene
 from saccade.memory.graph import Filed, Graph, Lesson
-from saccade.memory.plan import Plan, plan_of
+from saccade.memory.plan import plan_of
 from saccade.memory.snapshot import Snapshot
-from saccade.recognition import Recognised, lead_names, recognise
+from saccade.notes import notes_on
+from saccade.recognition import recognise
 
 Emit = Callable[[str, pa.Table], None]
 """Takes the next rows of the table with this name."""
@@ -70,17 +69,21 @@ class Reader:
         reviewed = () if request.roots_only else plan.reviewed
         self._known = known = recognise(scene, [*reviewed, *(each.recording for each in earlier)])
         self._subject = request.subject or known.subject
-        self._notes = list(_notes(scene, known, request, plan))
-        # What only its own beginning taught is learned again, from the whole.
+        self._notes = list(
+            dict.fromkeys(notes_on(scene, known, plan, request.subject, request.lesson))
+        )
+        answers = known.answers(plan, request.subject)
+        # What only its own beginning taught is learned again from the whole, unless it has a label.
         outgrown = {each.id for each in known.beginnings}
-        if own := [s for e in earlier if e.recording.id in outgrown for s in e.own_shapes]:
+        own = {key for each in earlier if each.recording.id in outgrown for key in each.own_shapes}
+        if own := own - {key for answer in answers for key in answer.shapes}:
             snapshot = snapshot.without_shapes(own)
         self._discovered = Graph()
         if request.discover:
             self._discovered = discover(snapshot, scene, recording_id(scene))
         if self._discovered.indicators or self._discovered.controls:
             snapshot = snapshot.joined(self._discovered)
-        self.state = signal_state(snapshot, known.answers(plan, request.subject))
+        self.state = signal_state(snapshot, answers)
         self._unreadable = Unreadable()
         self._chronicle = (
             Chronicle(scene) if request.lesson or "summary" in request.tables else None
@@ -121,37 +124,16 @@ class Reader:
                 self._emit("summary", summary_table(summary))
             if self._notebook:
                 lesson = self._notebook.lesson(recording, self._discovered)
-                lesson = replace(lesson, replaces=[each.id for each in self._known.beginnings])
+                lesson = replace(
+                    lesson,
+                    moves={
+                        e.id: {"subject": self._subject}
+                        for e in self._known.moving_to(self._request.subject)
+                    },
+                    replaces=[each.id for each in self._known.beginnings],
+                )
         lost = sum(each["stop_seconds"] - each["start_seconds"] for each in stretches)
         return Outcome(self._name, self.state.events, lost, lesson, self._notes)
-
-
-def _notes(scene: Scene, known: Recognised, request: Request, plan: Plan) -> Iterator[str]:
-    """What a user might not expect of a recording that the memory knows."""
-    answers = [node for node in plan.questions if node.label]
-    names = [lead.name for lead in scene.leads]
-    for each in known.other_leads:
-        if any(node.source == each.id for node in answers):
-            yield f"the answers given on {listed(lead_names(each))} alone do not apply to its leads"
-    for each in known.same:
-        if (
-            each.id != recording_id(scene)
-            and lead_names(each)[0] not in names
-            and any(node.source == each.id and len(node.vector) for node in answers)
-        ):
-            yield (
-                f"its questions were answered on {listed(lead_names(each))}; the answers spread "
-                "by the beats' shape there, and reach few beats in these leads"
-            )
-    for each in known.beginnings if request.lesson else ():
-        yield f"it has grown, and replaces its first {duration(each.seconds)} with their answers"
-        if request.subject not in ("", each.subject):
-            yield moved(each, request.subject)
-    if not request.lesson and known.same and request.subject not in ("", known.subject):
-        yield (
-            f"it was learned as {whose(known.same[0])}, and is read here as subject "
-            f"{request.subject} with its own answers; `learn --subject` moves it for good"
-        )
 
 
 def read_through(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import isclose
 
-from saccade.agent.answers import Answer, answers_for
+from saccade.agent.answers import Answer, answers_for, as_learned
 from saccade.errors import InputError
 from saccade.explain.chronicle import recording_id
 from saccade.ingest import Scene
@@ -20,12 +20,16 @@ RATE_AGREEMENT = 0.01
 class Recognised:
     """What the memory knows of a signal."""
 
+    exact: Recording | None = None
+    """The learned recording of exactly its content."""
     same: Sequence[Recording] = ()
-    """The learned recordings that share a lead with it. One of exactly its content comes first."""
+    """The learned recordings that share a lead with it. The exact one comes first."""
     beginnings: Sequence[Recording] = ()
     """Those of them that have its very leads, and that its file has since outgrown."""
     other_leads: Sequence[Recording] = ()
     """Learned from other leads of its file alone. These may be another person's."""
+    overwritten: Sequence[Recording] = ()
+    """Learned from its path, when that held another signal."""
 
     @property
     def subject(self) -> str:
@@ -33,9 +37,14 @@ class Recognised:
         named = (each for each in self.same if each.has_named_subject)
         return next(named, self.same[0]).subject if self.same else ""
 
+    def moving_to(self, subject: str) -> list[Recording]:
+        """Its other leads and its beginnings, which go with it to a subject that the user names."""
+        return [e for e in self.same if e is not self.exact and subject not in ("", e.subject)]
+
     def answers(self, plan: Plan, subject: str = "") -> list[Answer]:
         """Those given on it, and those that spread from its subject or from the one named."""
-        return answers_for(plan, subject or self.subject, {each.id for each in self.same})
+        answers = answers_for(plan, subject or self.subject, {each.id for each in self.same})
+        return as_learned(answers, self.exact) if self.exact else answers
 
 
 def recognise(scene: Scene, known: Iterable[Recording]) -> Recognised:
@@ -44,24 +53,27 @@ def recognise(scene: Scene, known: Iterable[Recording]) -> Recognised:
     same: list[Recording] = []
     beginnings: list[Recording] = []
     other_leads: list[Recording] = []
+    exact, overwritten = None, []
     for recording in {each.id: each for each in known}.values():
         if not views.may_hold(recording):
             continue
         leads = set(lead_names(recording))
         if recording.id == recording_id(scene):
-            same.insert(0, recording)
+            same.insert(0, exact := recording)
         elif views.of(recording):
             (same if leads & own_leads else other_leads).append(recording)
             beginnings += [recording] * (leads == own_leads)
-    return Recognised(same, beginnings, other_leads)
+        elif recording.source == scene.source:
+            overwritten.append(recording)
+    return Recognised(exact, same, beginnings, other_leads, overwritten)
 
 
 @dataclass(frozen=True)
 class Views:
-    """A signal as recordings may have been learned from it. Each view is hashed once."""
+    """A signal as recordings may have been learned from it. Each choice of leads is hashed once."""
 
     scene: Scene
-    _views: dict[object, Scene | None] = field(default_factory=dict)
+    _views: dict[tuple[str, ...], Scene | None] = field(default_factory=dict)
 
     def may_hold(self, recording: Recording) -> bool:
         return isclose(recording.seconds, self.scene.seconds, rel_tol=1e-6) or self._is_from(
@@ -74,12 +86,11 @@ class Views:
         if whole is None or recording_id(whole) == recording.id:
             return whole
         part = self._beginning(whole, recording) if self._is_from(recording) else None
-        if part and (
-            recording_id(part) == recording.id
-            or part.digest_but_last == recording.details.get("digest_but_last")
-        ):
-            return part
-        return None
+        if part is None:
+            return None
+        if checksums := recording.details.get("checksums"):
+            return part if whole.begins_with(checksums) else None
+        return part if recording_id(part) == recording.id else None
 
     def _is_from(self, recording: Recording) -> bool:
         return recording.source == self.scene.source
@@ -97,10 +108,10 @@ class Views:
         leads = []
         for lead, then in zip(whole.leads, recording.details["leads"], strict=False):
             rate_hz, samples = then["rate_hz"], round(recording.seconds * then["rate_hz"])
-            if samples > lead.samples or not isclose(rate_hz, lead.rate_hz, rel_tol=RATE_AGREEMENT):
+            if not isclose(rate_hz, lead.rate_hz, rel_tol=RATE_AGREEMENT):
                 return None
-            leads.append(replace(lead, rate_hz=rate_hz, samples=samples))
-        return self._views.setdefault(tuple(leads), whole.beginning(leads))
+            leads.append(replace(lead, rate_hz=rate_hz, samples=min(samples, lead.samples)))
+        return whole.beginning(leads)
 
 
 def lead_names(recording: Recording) -> tuple[str, ...]:

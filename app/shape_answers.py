@@ -49,9 +49,8 @@ def answer_shape(
     shown = _of_one_subject(shape, ids, _subject_meant(subject, memory), memory)
     nodes = [_answer(shape.id, ids, order, *each) for each in shown]
     revisions = {node.id: {"label": label, "settings": rows.text(node.settings)} for node in nodes}
-    revisions[shape.id] = {"name": label}
     if shape.state == "provisional":  # or it could retire, and the next recording not recall it
-        revisions[shape.id]["state"] = "established"
+        revisions[shape.id] = {"state": "established"}
     links = [Link("PART_OF", shape.id, node.id) for node in nodes]
     beats = plural(sum(len(seconds) for _, seconds in shown), "beat")
     told = f"Labelled {shape.id} {label} for {_whose(shown[0][0])}: {beats} learned so far."

@@ -1,5 +1,6 @@
 """What is kept of a recording: its compact beat table, and the stretches that could not be read."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
@@ -48,10 +49,16 @@ class Chronicle:
         self._scene = scene
         self._bytes = BytesIO()  # it grows in place, and gives up its bytes without a copy
         self._writer: pq.ParquetWriter | None = None
+        self._first_beats: dict[str, list[float]] = defaultdict(list)
+        """By shape id, the time of the first beat in each block of each group that has it."""
 
     def add(self, walked: SignalWalk, beats: pa.Table) -> None:
-        if not (found := walked.found):
+        if not walked.study:
             return
+        found, seconds = walked.study.found, beats["seconds"].to_numpy()
+        groups, firsts = np.unique(walked.study.matches.shape, return_index=True)
+        for group, first in zip(groups.tolist(), seconds[firsts].tolist(), strict=True):
+            self._first_beats[walked.state.shapes.ids[group]].append(first)
         lone = np.unique(found.lone.rows, return_counts=True)
         alone = np.zeros(len(found), np.int8)
         alone[found.done.rows.event[lone[0]]] = lone[1].clip(max=127)
@@ -87,7 +94,8 @@ class Chronicle:
             "leads": [{"name": lead.name, "rate_hz": lead.rate_hz} for lead in scene.leads],
             "start": scene.start.isoformat() if scene.start else None,
             "unreadable": unreadable.stretches,
-            "digest_but_last": scene.digest_but_last,
+            "checksums": scene.checksums,
+            "first_beats": dict(self._first_beats),
             "same_signal": list(same_signal),
         }
         key = recording_id(scene)

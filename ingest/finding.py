@@ -12,7 +12,7 @@ from itertools import chain, count, takewhile
 from pathlib import Path
 
 from saccade.ingest.folders import folders_below, natural_order
-from saccade.ingest.sniffing import beginning_of, holds_samples
+from saccade.ingest.sniffing import holds_samples
 from saccade.ingest.wfdb_files import (
     HEADER,
     SIGNAL_FILE,
@@ -129,9 +129,7 @@ def _is_paperwork(path: Path) -> bool:
     if not (path.suffix.lower() in TEXT_SUFFIXES and _PAPERWORK.match(path.name)):
         return False
     try:
-        return path.name == _LIST_OF_RECORDS or not (
-            path.is_file() and holds_samples(beginning_of(path))
-        )
+        return path.name == _LIST_OF_RECORDS or not (path.is_file() and holds_samples(path))
     except OSError:
         return False
 

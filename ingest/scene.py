@@ -1,5 +1,6 @@
 """A scene: the leads of one recording, read piece by piece."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -75,28 +76,42 @@ class Scene:
     @property
     def digest(self) -> str:
         """A hash of the rates and samples alone, so that a renamed copy is the same content."""
-        return self._digests[0]
+        return self._hashes[0]
 
     @property
-    def digest_but_last(self) -> str:
-        """The same without each lead's last sample, which a file still being written may cut."""
-        return self._digests[1]
+    def checksums(self) -> list[list[int]]:
+        """For each lead, a number of samples and their CRC-32, which hold when its file grows.
 
-    @cached_property
-    def _digests(self) -> tuple[str, str]:
-        hashes = [sha256(f"{lead.rate_hz:.4f}".encode()) for lead in self.leads]
-        last = [b""] * len(hashes)
+        They leave out the last sample, which may be cut short, and gaps, which a longer time
+        column may place differently.
+        """
+        return self._hashes[1]
+
+    def begins_with(self, checksums: Sequence[Sequence[int]]) -> bool:
+        """Whether the leads begin with the samples that had these `checksums`."""
+        left, sums = [count for count, _ in checksums], [0] * len(checksums)
         for chunk in self.chunks():
             for lead, values in enumerate(chunk):
-                if len(values):
-                    hashes[lead].update(last[lead])
-                    hashes[lead].update(np.ascontiguousarray(values[:-1]).data)
-                    last[lead] = values[-1:].tobytes()
+                part = _present(values)[: left[lead]]
+                left[lead], sums[lead] = left[lead] - len(part), zlib.crc32(part.data, sums[lead])
+            if not any(left):
+                break
+        return not any(left) and sums == [crc for _, crc in checksums]
 
-        def together() -> str:
-            return sha256(b"".join(sorted(hashed.digest() for hashed in hashes))).hexdigest()
+    @cached_property
+    def _hashes(self) -> tuple[str, list[list[int]]]:
+        hashes = [sha256(f"{lead.rate_hz:.4f}".encode()) for lead in self.leads]
+        counts, sums, last = [0] * len(hashes), [0] * len(hashes), [b""] * len(hashes)
+        for chunk in self.chunks():
+            for lead, values in enumerate(chunk):
+                hashes[lead].update(np.ascontiguousarray(values).data)
+                if len(part := _present(values)):
+                    sums[lead] = zlib.crc32(part[:-1].data, zlib.crc32(last[lead], sums[lead]))
+                    counts[lead], last[lead] = counts[lead] + len(part), part[-1:].tobytes()
+        digest = sha256(b"".join(sorted(hashed.digest() for hashed in hashes))).hexdigest()
+        return digest, [[max(n - 1, 0), crc] for n, crc in zip(counts, sums, strict=True)]
 
-        but_last = together()
-        for hashed, sample in zip(hashes, last, strict=True):
-            hashed.update(sample)
-        return together(), but_last
+
+def _present(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    missing = np.isnan(values)
+    return values[~missing] if missing.any() else np.ascontiguousarray(values)

@@ -1,5 +1,6 @@
 """Taking one recording back out of the graph."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -63,6 +64,11 @@ def forget(tx: Transaction, key: str) -> dict[str, Any]:
             *sorted(f"{a} -> {b}" for a, b in fitted if not {a, b} & (own | gone)),
         ],
     }
+
+
+def ids_of(recording: Row) -> list[str]:
+    """Its own id, and those of the beginnings that it replaced as its file grew."""
+    return [recording["id"], *json.loads(recording["details"]).get("replaces", ())]
 
 
 def nothing_removed(recording: Row) -> dict[str, Any]:

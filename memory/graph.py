@@ -17,8 +17,8 @@ ESTABLISHED_AFTER = 4
 """Sightings that establish a shape. Artefacts often come in pairs, and seldom in fours."""
 
 RECORDING_PREFIX = "recording-"
-BOOKKEEPING = ("digest_but_last", "same_signal", "replaces")
-"""The `details` by which a recording is recognised once its file has grown, or in other leads."""
+BOOKKEEPING = ("checksums", "first_beats", "same_signal", "replaces")
+"""The `details` by which a recording and its shapes are recognised when it is read again."""
 
 
 def content_id(prefix: str, *parts: object) -> str:

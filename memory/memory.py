@@ -1,6 +1,5 @@
 """The memory: one interface over the embedded store and Neo4j."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -282,7 +281,7 @@ class Memory:
             if head["commit_id"] != commit:
                 if reading.has_recording(tx, found["id"]):
                     report.update(forgetting.forget(tx, found["id"]))
-                keys = found["id"], *json.loads(found["details"]).get("replaces", ())
+                keys = forgetting.ids_of(found)
                 tables.set_head(tx, commit, head["forgetting"] + "".join(f"{k}\n" for k in keys))
 
         require_text(name_or_id)

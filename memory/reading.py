@@ -70,9 +70,14 @@ def recordings_from(tx: Transaction, sources: Iterable[str]) -> list[Filed]:
     return [Filed(rows.recording(row).identity(), own[row["id"]]) for row in found]
 
 
+def indicators_from(tx: Transaction, recording_id: str) -> list[Row]:
+    """Those that were spawned, discovered or asked about in this recording."""
+    return _where(tx, "Indicator", "x.source = $id", id=recording_id)
+
+
 def questions(tx: Transaction, recording_id: str) -> list[Row]:
     """Those that were asked about this recording, answered or not."""
-    return _where(tx, "Indicator", "x.source = $id AND x.role = 'question'", id=recording_id)
+    return [row for row in indicators_from(tx, recording_id) if row["role"] == "question"]
 
 
 def surprise_ids(tx: Transaction, recording_id: str) -> list[str]:

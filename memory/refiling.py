@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from saccade.memory import forgetting, reading, receipts, rows, tables
 from saccade.memory.graph import Lesson
+from saccade.memory.lifecycle import RETIRED_AFTER
 from saccade.memory.store import Transaction
 from saccade.migrations.schema import Row
 
@@ -20,9 +21,8 @@ def refile(tx: Transaction, lessons: Sequence[Lesson]) -> bool:
 
 
 def _move(tx: Transaction, key: str, values: Mapping[str, str]) -> bool:
-    stored = reading.find_recording(tx, key)
-    moved = stored | dict(values)
-    if moved == stored:
+    stored = tables.nodes(tx, "Recording", [key]).get(key)
+    if stored is None or (moved := stored | dict(values)) == stored:
         return False
     tables.update(tx, "Recording", [moved], list(values))
     questions = [row | {"subject": moved["subject"]} for row in reading.questions(tx, key)]
@@ -31,7 +31,7 @@ def _move(tx: Transaction, key: str, values: Mapping[str, str]) -> bool:
 
 
 def _replace(tx: Transaction, beginning_id: str, whole_id: str) -> bool:
-    """The whole of a grown file takes over its beginning's questions, and the beginning goes."""
+    """The whole of a grown file takes over all that came of its beginning, which then goes."""
     found = tables.nodes(tx, "Recording", [beginning_id, whole_id])
     if len(found) < 2:
         return False
@@ -42,12 +42,30 @@ def _replace(tx: Transaction, beginning_id: str, whole_id: str) -> bool:
     questions = [_handed_to(whole, row, stretch) for row in reading.questions(tx, beginning_id)]
     tables.update(tx, "Indicator", questions, ["source", "subject", "settings", "weights"])
     receipts.issue(tx, questions)
+    _bequeath(tx, beginning_id, whole_id)
     forgetting.forget(tx, beginning_id)
     # Backups may hold the beginning, and forgetting the whole has to find it there.
     replaced = {*details.get("replaces", ()), *before.get("replaces", ()), beginning_id}
     details["replaces"] = sorted(replaced)
     tables.update(tx, "Recording", [whole | {"details": rows.text(details)}], ["details"])
     return True
+
+
+def _bequeath(tx: Transaction, beginning_id: str, whole_id: str) -> None:
+    """Keep what forgetting the beginning would delete.
+
+    A user may have named a landmark that it discovered, and a walk under way may recall a shape
+    that only it has shown. Such a shape retires in time, unless it is seen again.
+    """
+    fired = {firing.indicator: firing.count for firing in reading.firings(tx, beginning_id)}
+    retires_at, kept = reading.learned(tx) + RETIRED_AFTER, []
+    for row in reading.indicators_from(tx, beginning_id):
+        if row["role"] != "shape" or row["state"] not in rows.LIVE:
+            kept.append(row | {"source": whole_id})
+        elif row["count"] == fired.get(row["id"], 0):
+            waiting = {"state": "provisional", "retires_at": retires_at, "averaged": False}
+            kept.append(row | {"source": whole_id} | waiting)
+    tables.update(tx, "Indicator", kept, ["source", "state", "retires_at", "averaged"])
 
 
 def _handed_to(recording: Row, question: Row, stretch: float) -> Row:

@@ -118,8 +118,8 @@ def cycles_of(
     lead_ins = present[main, plan.leading] if plan.leading else np.zeros(len(main), np.bool_)
     usual = comparison.glimpses[main, WHOLE_DISTANCE] < USUAL_WITHIN
     irregular = irregular_runs(rhythm, usual, lead_ins)
-    seconds, shapes = ticks[main, 0] / plan.rate_hz, np.array(shape_ids, object)[matches.shape]
-    labels = label(plan, comparison, rows, main, seconds, irregular, shapes, answers)
+    seconds, groups = ticks[main, 0] / plan.rate_hz, matches.shape
+    labels = label(plan, comparison, rows, main, seconds, irregular, groups, shape_ids, answers)
     ends = np.where(present, places, places[:, :1]).max(axis=1)
     lone = find_lone(plan, done, comparison.usual, rhythm, open_after, ends)
     findings = _findings(plan, ticks[main], present[main], rhythm.timed, roots.last_tick)

@@ -50,10 +50,11 @@ def label(
     main: Ints,
     seconds: Doubles,
     irregular: Flags,
-    shapes: Names,
+    groups: Ints,
+    shape_ids: Sequence[str],
     answers: Sequence[Answer],
 ) -> Labels:
-    """`main` gives each event's row in its own lead, and `shapes` the id of its shape."""
+    """`main` gives each event's row in its own lead, and `groups` its row in `shape_ids`."""
     taught, evidence, votes = np.full(len(main), ""), np.zeros((len(main), 0)), None
     if plan.classes is not None:
         votes = vote(plan.classes, comparison.glimpses)
@@ -63,7 +64,8 @@ def label(
         taught = np.array(settings["classes"])[evidence.argmax(axis=1)]
     glimpses = comparison.glimpses[main]
     descriptions = _describe(comparison.outlines[main], glimpses, irregular, evidence)
-    names, answer = answered(plan, taught, descriptions, seconds, irregular, shapes, answers)
+    events = descriptions, seconds, irregular, np.array(shape_ids, object)[groups]
+    names, answer = answered(plan, taught, *events, answers, groups)
     return Labels(names, taught, evidence, answer, descriptions, irregular, votes)
 
 

@@ -9,19 +9,15 @@ def consolidation(memory: Memory) -> Lesson:
     """Merges each provisional shape into the nearest established one that would fire on it.
 
     A commit merges only near twins, and cannot know which of two shapes will go on to recur.
-    A shape that a reviewer has labelled is left alone, or other beats would take its label.
     """
-    snapshot = memory.snapshot()
-    shapes, nodes = snapshot.shapes, snapshot.structure.indicators
-    labelled = {key for node in nodes for key in node.settings.get("shapes", ())}
+    shapes = memory.snapshot().shapes
     packed = shapes.repacked()
     rare = memory.indicators(key.decode() for key in packed.ids[packed.counts < ESTABLISHED_AFTER])
     links = []
     for node in (node for node in rare if node.state == "provisional"):
         near = shapes.nearest(node.vector[None], MERGE_CANDIDATES)[0]
         covering = memory.indicators(key for distance, key, limit in near if distance <= limit)
-        survivor = next((each for each in covering if each.state == "established"), None)
-        if survivor and not labelled & {node.id, survivor.id}:
+        if survivor := next((each for each in covering if each.state == "established"), None):
             links.append(Link("MERGED_INTO", node.id, survivor.id))
     merged = {link.source: {"state": "merged"} for link in links}
     return Lesson(Graph(links=links), revisions=merged)

@@ -12,7 +12,7 @@ from saccade.daemon.observing import Metrics, log
 from saccade.daemon.stamps import stamps_of
 from saccade.daemon.walker import Died, Walker
 from saccade.errors import InputError
-from saccade.filing import file_lesson, learned_before
+from saccade.filing import file_outcome, learned_before
 from saccade.memory.memory import Memory
 from saccade.memory.plan import plan_of
 
@@ -36,14 +36,15 @@ class Learner:
             try:
                 plan_of(snapshot.structure).require_signals()
                 earlier = learned_before([job.path], self._memory).get(job.path, ())
-                lesson = self.walker.lesson(job, snapshot, earlier)
+                outcome = self.walker.walk(job, snapshot, earlier)
             except Died:
                 cause = "reading it ended the process: it is damaged, or too large for the machine"
                 continue
             except InputError as error:
                 cause = str(error)
                 break
-            assert lesson.recording is not None
+            lesson = outcome.lesson
+            assert lesson and lesson.recording
             key = lesson.recording.id
             if _has_changed(job):
                 self._ledger.advance(job, replace(job, state="waiting", cause="it has changed"))
@@ -54,7 +55,7 @@ class Learner:
                 return
             job = noted
             try:
-                was_learned, notes = file_lesson(lesson, job.subject, self._memory)
+                was_learned, notes = file_outcome(outcome, job.subject, self._memory)
             except InputError as error:
                 cause = str(error)
                 continue

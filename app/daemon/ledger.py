@@ -38,7 +38,7 @@ class Job:
     leads: list[str] = field(default_factory=list)
     subject: str = ""
     cause: str = ""
-    """Why it is waiting or unreadable, or what learning it changed of a known recording."""
+    """Why it is waiting or unreadable, or what `learn` would say of its subject and answers."""
     recording: str = ""
     """Its id in the memory."""
     stamps: list[Stamp] = field(default_factory=list)
@@ -123,9 +123,9 @@ class Ledger:
                 shutil.rmtree(self.inbox / key)
         self._run("DELETE FROM jobs WHERE id = ?", [(key,) for key in keys])
 
-    def forget(self, recording: str, source: str) -> int:
+    def forget(self, recordings: Iterable[str], source: str) -> int:
         """Returns how many signals it deleted. A watched file stays, and is not learned again."""
-        jobs = self._jobs("recording = ?", recording)
+        jobs = [job for key in recordings for job in self._jobs("recording = ?", key)]
         if (at_source := self.get(watched_id(source))) and not at_source.recording:
             jobs.append(at_source)  # `saccade learn` was quicker, or knew its rate
         own = [job.id for job in jobs if job.origin != "watched"]

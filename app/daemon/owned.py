@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from saccade.memory.forgetting import ids_of
 from saccade.memory.memory import Memory
 from saccade.memory.validation import require_text
 
@@ -20,7 +21,7 @@ class OwnedMemory(Memory):
         require_text(name_or_id)
         found = self._to_forget(name_or_id)
         with closing(Ledger(self.home)) as ledger:
-            deleted = ledger.forget(found["id"], found["source"])
+            deleted = ledger.forget(ids_of(found), found["source"])
         report = super().forget(found["id"])
         report["removed"]["uploads"] = deleted
         return report

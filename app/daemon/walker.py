@@ -12,10 +12,10 @@ from saccade.batch import read_unattended
 from saccade.daemon.ledger import Job
 from saccade.daemon.observing import log_as_json
 from saccade.errors import InputError
-from saccade.memory.graph import Filed, Lesson
+from saccade.memory.graph import Filed
 from saccade.memory.snapshot import Snapshot
 from saccade.parcels import NO_TAGS, Receiver, Sender
-from saccade.reading import Request
+from saccade.reading import Outcome, Request
 from saccade.sources import Choice
 
 NICENESS = 10
@@ -31,14 +31,14 @@ class Walker:
         self._process: BaseProcess | None = None
         self._sender, self._held = Sender(), NO_TAGS
 
-    def lesson(self, job: Job, snapshot: Snapshot, earlier: Sequence[Filed] = ()) -> Lesson:
+    def walk(self, job: Job, snapshot: Snapshot, earlier: Sequence[Filed] = ()) -> Outcome:
         """`earlier` is what was learned from the job's path before."""
         if not (self._process and self._process.is_alive()):
             self._start()
         parcel = self._sender.wrap(snapshot, self._held)
         try:
             self._pipe.send((job, parcel, earlier))
-            answer: Lesson | str = self._pipe.recv()
+            answer: Outcome | str = self._pipe.recv()
         except (EOFError, OSError) as error:
             self.stop()
             raise Died from error
@@ -72,7 +72,7 @@ def _serve(pipe: Connection) -> None:
     try:
         while True:
             job, parcel, earlier = pipe.recv()
-            pipe.send(_lesson(job, receiver.unwrap(parcel), earlier))
+            pipe.send(_outcome(job, receiver.unwrap(parcel), earlier))
     except (EOFError, ConnectionError):
         return
 
@@ -84,9 +84,10 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def _lesson(job: Job, snapshot: Snapshot, earlier: Sequence[Filed]) -> Lesson | str:
+def _outcome(job: Job, snapshot: Snapshot, earlier: Sequence[Filed]) -> Outcome | str:
     request = Request(subject=job.subject, lesson=True, discover=True, earlier=earlier)
     reading = read_unattended(job.name, job.path, Choice(job.fs, job.leads), request, snapshot)
     if isinstance(reading, str):
         return reading.removeprefix(f"{job.path}: ")
-    return reading.outcomes[0].lesson or "the memory has no prototypes to find anything with"
+    [outcome] = reading.outcomes
+    return outcome if outcome.lesson else "the memory has no prototypes to find anything with"

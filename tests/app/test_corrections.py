@@ -3,6 +3,7 @@
 import json
 import shutil
 import tracemalloc
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 
@@ -13,7 +14,10 @@ import pytest
 import saccade
 from saccade.agent.answers import nearest_answers
 from saccade.daemon.consolidation import consolidation
+from saccade.ingest import array_scene
 from saccade.ingest.annotations import class_named
+from saccade.memory.snapshot import Snapshot
+from saccade.reading import Request, read_through
 from tests.app.test_review import recording
 from tests.signals import RATE_HZ, saved_csv
 
@@ -119,6 +123,8 @@ def test_learning_other_leads_keeps_the_subject_and_shares_the_labels(run):
     reviewed(run, "--subject", "p17")
     run("learn", "a.csv", "--lead", 0)
     assert rows(run, "MATCH (r:Recording) RETURN r.subject") == [["p17"]] * 2
+    assert run("learn", "a.csv", "--subject", "p18").err.count("moved") == 1
+    assert rows(run, "MATCH (r:Recording) RETURN r.subject") == [["p18"]] * 2
     run("label", "a.csv", "Q", "--at", TIMES[0], "--lead", 0)
     for options in ([], ["--lead", 0]):
         assert labelled(beats(run, "a.csv", *options), "Q") == {0}
@@ -154,9 +160,47 @@ def test_a_file_that_has_grown_is_one_recording_with_its_labels(run, cut):
     assert rows(run, counts) == grown
 
 
+def test_a_grown_file_is_recognised_though_its_rate_and_gaps_come_out_differently(run):
+    saved_csv("a.csv", SIGNAL[: 50 * RATE_HZ])
+    run("learn", "a.csv")
+    run("label", "a", "F", "--at", TIMES[30])
+    longer = np.insert(SIGNAL, [99, 999], np.nan)
+    table = np.c_[np.arange(len(longer)) / 359.9, longer]
+    np.savetxt("a.csv", table, "%.6f", ",", header="time (s),I (mV)", comments="")
+    assert "it has grown" in run("learn", "a.csv").err
+    assert labelled(beats(run, "a.csv"), "F") == {30}
+
+
+def test_a_grown_file_keeps_the_landmarks_that_its_beginning_discovered(run):
+    run("init", "--blank")
+    run("teach", saved_csv("a.csv", SIGNAL[: 50 * RATE_HZ]), "--at", TIMES[0], "--name", "R")
+    run("learn", "a.csv")
+    found = "MATCH (i:Indicator {kind: 'family', origin: 'discovered'}) RETURN i.id ORDER BY i.id"
+    names = {key: f"wave {number}" for number, [key] in enumerate(rows(run, found))}
+    saccade.label(names)
+    run("learn", saved_csv("a.csv", SIGNAL))
+    assert set(saccade.annotate("a.csv").waves["landmark"]) > set(names.values()) > set()
+    run("check")
+
+
+def test_a_walk_under_way_can_name_a_shape_that_only_an_outgrown_beginning_had(run):
+    run("learn", saved_csv("a.csv", SIGNAL[: 50 * RATE_HZ]))
+    with saccade.Memory() as memory:
+        scene = array_scene(SIGNAL[RATE_HZ:], RATE_HZ)
+        [walked] = read_through(scene, memory.snapshot(), Request(lesson=True))
+        [whole] = read_through(
+            array_scene(-SIGNAL, RATE_HZ),
+            Snapshot.of(memory.snapshot().structure),
+            Request(lesson=True),
+        )
+        memory.commit(replace(whole.lesson, replaces=[memory.recording("a").id]))
+        assert memory.commit(walked.lesson) and memory.check() == []
+
+
 def test_another_signal_at_the_same_path_is_another_recording(run):
     reviewed(run)
-    run("learn", saved_csv("a.csv", np.r_[TWO_LEADS[100:], TWO_LEADS[:200]]))
+    ran = run("learn", saved_csv("a.csv", np.r_[TWO_LEADS[100:], TWO_LEADS[:200]]))
+    assert "its path held another signal" in ran.err
     assert not labelled(beats(run, "a.csv"), "odd")
     assert len(rows(run, "MATCH (r:Recording) RETURN r.id")) == 2
 
@@ -238,6 +282,21 @@ def test_a_shape_is_labelled_under_the_id_that_annotate_gives_it_now(run, data):
     odd = labelled(beats(run, data / "mitdb/209"), "odd")
     assert odd >= set(now.index[now == shape])
     assert f"odd: {len(odd)}" in run("narrate", "209").out
+
+
+def test_a_shapes_label_reaches_the_same_beats_of_a_later_recording_in_every_view(run, data):
+    """209's usual beats recall an earlier patient's shape when learned, and their own after."""
+    records = (data / "mitdb/RECORDS").read_text().split()
+    run("learn", *(data / "mitdb" / name for name in records[: records.index("209")]))
+    run("learn", saved_csv("a.csv", SIGNAL), "--subject", "p17")
+    shape = beats(run, record := data / "mitdb/209")["indicator"].mode()[0]
+    run("label", f"{shape}=odd", "--subject", "p17")
+    odd = labelled(saccade.learn(record, subject="p17").beats, "odd")
+    now = beats(run, record)
+    assert (now["indicator"][sorted(odd)] != shape).sum() > 2000
+    assert labelled(now, "odd") == odd
+    assert f"odd: {len(odd)}" in run("narrate", "209").out
+    assert "Labelled odd" in run("narrate", "209", "--at", now["seconds"][max(odd)]).out
 
 
 def test_a_label_outlives_consolidation_and_the_forgetting_of_another_patient(run, data):

@@ -24,6 +24,7 @@ def folder(run, tmp_path):
     np.save("array.npy", ecg(beat_times(5)))
     Path("e.edf").write_text("0       an EDF header is plain text")
     Path("utf16.csv").write_text("ECG\n" + "0.5\n" * 99, "utf-16")
+    Path("late.csv").write_text("ECG\n" + "nan\n" * 30_000 + "0.5\n" * 9 + "nan\n" * 30_000)
     pd.DataFrame({"ecg": [0.1, 0.2]}).to_parquet("samples.parquet")
     Path("link.csv").symlink_to("b.csv")
     Path("door").symlink_to("memory")
@@ -42,7 +43,13 @@ def contents(folder):
 def test_every_writer_refuses_and_changes_nothing(run, folder):
     writers = ["narrate b --output", "annotate b.csv --beats", "learn b.csv --summary", "export"]
     targets = ["b.csv", "link.csv", "other.txt", "array.npy", "e.edf", "utf16.csv"]
-    targets += ["samples.parquet", "memory/graph.lbug", "memory/new.csv", "door/version"]
+    targets += [
+        "late.csv",
+        "samples.parquet",
+        "memory/graph.lbug",
+        "memory/new.csv",
+        "door/version",
+    ]
     before = contents(folder)
     for words in [f"{writer} {target}" for writer in writers for target in targets] + [
         "annotate b.csv --beats all.saccade",

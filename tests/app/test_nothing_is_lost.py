@@ -64,11 +64,8 @@ class Clinic:
         self.memory.commit(consolidation(self.memory))
         cypher = "MATCH (s:Indicator {role: 'shape', state: $state}) RETURN s.id ORDER BY s.id"
         rare, usual = (ask(self.memory, cypher, state=s) for s in ("provisional", "established"))
-        questions = plan_of(self.memory.snapshot().structure).questions
-        labelled = {key for node in questions for key in node.settings.get("shapes", ())}
-        rare, usual = ([key for [key] in each if key not in labelled] for each in (rare, usual))
         if rare and usual:
-            link = Link("MERGED_INTO", self.random.choice(rare), self.random.choice(usual))
+            link = Link("MERGED_INTO", *self.random.choice(rare), *self.random.choice(usual))
             revisions = {link.source: {"state": "merged"}}
             self.memory.commit(Lesson(Graph(links=[link]), revisions=revisions))
 

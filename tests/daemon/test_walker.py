@@ -23,7 +23,7 @@ def test_a_warning_of_the_walker_is_logged_as_json(tmp_path, capfd):
     )
     try:
         with Memory() as memory, pytest.raises(InputError, match="no such file"):
-            walker.lesson(job, memory.snapshot())
+            walker.walk(job, memory.snapshot())
     finally:
         walker.stop()
     [event] = map(json.loads, capfd.readouterr().err.splitlines())

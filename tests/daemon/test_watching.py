@@ -56,6 +56,17 @@ def test_a_file_that_grows_keeps_its_labels_its_questions_and_the_backups(daemon
     assert backup.exists() and list(backups.recordings(daemon.home)) == []
 
 
+def test_forget_reaches_the_name_that_a_file_had_before_it_moved_and_grew(daemon, watched, fresh):
+    text = as_csv(np.r_[fresh(), fresh()])
+    drop(old := watched / "Margaret.csv", text[: len(text) // 2])
+    daemon.job("Margaret", "learned")
+    old.replace(new := watched / "night.csv")
+    daemon.job("night", "duplicate")
+    drop(new, text)
+    daemon.http.delete(f"/recordings/{daemon.job('night', 'learned')['recording']}")
+    assert b"Margaret" not in b"".join(files(daemon.home).values())
+
+
 def test_a_file_that_grows_unreadable_costs_nothing_that_was_learned(daemon, watched, fresh):
     drop(path := watched / "night.csv", text := as_csv(fresh()))
     daemon.job("night", "learned")
