@@ -15,6 +15,7 @@ from saccade.errors import InputError
 from saccade.filing import file_outcome, learned_before
 from saccade.memory.memory import Memory
 from saccade.memory.plan import plan_of
+from saccade.reading import Outcome
 
 ATTEMPTS = 3
 """A walker may be killed by chance, or a `forget` may take a shape that the lesson names."""
@@ -28,7 +29,7 @@ class Learner:
 
     def learn(self, job: Job) -> None:
         """A StoreError leaves the job queued."""
-        cause = ""
+        cause, earlier_id = "", job.recording
         for _ in range(ATTEMPTS):
             if self._stopping.is_set():
                 return
@@ -43,6 +44,7 @@ class Learner:
             except InputError as error:
                 cause = str(error)
                 break
+            outcome = _replacing(outcome, earlier_id)
             lesson = outcome.lesson
             assert lesson and lesson.recording
             key = lesson.recording.id
@@ -71,6 +73,14 @@ class Learner:
     def _finish(self, job: Job, done: Job) -> None:
         if self._ledger.advance(job, done):
             log.info(done.state, job=job.id, origin=job.origin, recording=done.recording)
+
+
+def _replacing(outcome: Outcome, earlier_id: str) -> Outcome:
+    """A header that was still being copied gave fewer leads. All of them replace those."""
+    lesson = outcome.lesson
+    if not (lesson and lesson.recording and earlier_id in lesson.recording.details["same_signal"]):
+        return outcome
+    return replace(outcome, lesson=replace(lesson, replaces=sorted({*lesson.replaces, earlier_id})))
 
 
 def _has_changed(job: Job) -> bool:

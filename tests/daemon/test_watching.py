@@ -67,6 +67,17 @@ def test_forget_reaches_the_name_that_a_file_had_before_it_moved_and_grew(daemon
     assert b"Margaret" not in b"".join(files(daemon.home).values())
 
 
+def test_a_header_that_stalls_in_its_last_line_ends_as_one_recording(daemon, watched, data):
+    header = (data / "mitdb/119.hea").read_bytes()
+    drop(watched / "119.dat", (data / "mitdb/119.dat").read_bytes())
+    drop(watched / "119.hea", header[: header.index(b" V1")])
+    assert len(daemon.get(f"/recordings/{daemon.job('119', 'learned')['recording']}")["leads"]) == 1
+    daemon.post("/recordings/119/labels", at=100, name="odd")
+    drop(watched / "119.hea", header)
+    until(lambda: len(daemon.get("/recordings/119")["leads"]) == 2)
+    assert [beat["label"] for beat in daemon.get("/recordings/119/beats")].count("odd") == 1
+
+
 def test_a_file_that_grows_unreadable_costs_nothing_that_was_learned(daemon, watched, fresh):
     drop(path := watched / "night.csv", text := as_csv(fresh()))
     daemon.job("night", "learned")
