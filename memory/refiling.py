@@ -39,7 +39,8 @@ def _replace(tx: Transaction, beginning_id: str, whole_id: str) -> bool:
     before, details = json.loads(beginning["details"]), json.loads(whole["details"])
     # A rate that is fitted to a time column can come out a little differently for the whole.
     rates = {lead["name"]: lead["rate_hz"] for lead in details["leads"]}
-    stretch = next(e["rate_hz"] / rates[e["name"]] for e in before["leads"] if e["name"] in rates)
+    then = before["leads"][0]
+    stretch = then["rate_hz"] / rates.get(then["name"], then["rate_hz"])
     questions = [_handed_to(whole, row, stretch) for row in reading.questions(tx, beginning_id)]
     tables.update(tx, "Indicator", questions, ["source", "subject", "settings", "weights"])
     receipts.issue(tx, questions)
