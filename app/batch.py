@@ -10,7 +10,7 @@ from saccade.destinations import Destinations
 from saccade.errors import InputError
 from saccade.filing import file_outcome, learned_before
 from saccade.ingest import Lead
-from saccade.memory.graph import Filed
+from saccade.memory.graph import LearnedFile
 from saccade.memory.memory import Memory
 from saccade.memory.snapshot import Snapshot
 from saccade.outputs import Spool, TableFiles
@@ -33,7 +33,7 @@ class Batch:
     """Worker processes to start on this machine."""
     scheduler: str | None = None
     """The address of a Dask cluster to use instead."""
-    earlier: Mapping[str, Sequence[Filed]] = field(default_factory=dict)
+    earlier: Mapping[str, Sequence[LearnedFile]] = field(default_factory=dict)
     """By path, what was learned from it before this batch."""
 
     @property

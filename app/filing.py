@@ -7,13 +7,13 @@ from pathlib import Path
 from saccade.errors import InputError
 from saccade.ingest.finding import is_address, locate
 from saccade.learned import source_of
-from saccade.memory.graph import Filed, Lesson, Recording
+from saccade.memory.graph import LearnedFile, Lesson, Recording
 from saccade.memory.memory import Memory
 from saccade.notes import moved
 from saccade.reading import Outcome
 
 
-def learned_before(paths: Iterable[str], memory: Memory) -> dict[str, list[Filed]]:
+def learned_before(paths: Iterable[str], memory: Memory) -> dict[str, list[LearnedFile]]:
     """For each of these paths that has any, the recordings that were learned from it."""
     # A path that is not valid Unicode is refused when it is read, with a message of its own.
     given = {locate(path).encode(errors="replace").decode(): path for path in paths}

@@ -26,6 +26,7 @@ def notes_on(
 
 
 def moved(recording: Recording, subject: str) -> str:
+    """The note that a recording has gone from its own subject to this one."""
     return f"moved from {_whose(recording)} to subject {subject}, with the answers given on it"
 
 
@@ -37,9 +38,9 @@ def _on_answers(scene: Scene, known: Recognised, plan: Plan) -> Iterator[str]:
             yield f"the answers given on {listed(lead_names(each))} alone do not apply to its leads"
     if any(each.id in answered for each in known.overwritten):
         yield "its path held another signal when that was reviewed; those answers do not apply"
-    for each in known.same:
+    for each in known.relatives:
         has_first_lead = lead_names(each)[0] in (lead.name for lead in scene.leads)
-        if each.id in questioned and not (each is known.exact or has_first_lead):
+        if each.id in questioned and not has_first_lead:
             yield (
                 f"its questions were answered on {listed(lead_names(each))}; the answers spread "
                 "by the beats' shape there, and reach few beats in these leads"

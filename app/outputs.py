@@ -84,7 +84,6 @@ class TableFiles:
         if len({path.resolve() for path in paths.values()}) < len(paths):
             raise InputError("two tables cannot be written to the same file")
         for path in paths.values():
-            destinations.check(path)
             remove_abandoned(path.resolve())
         self._writers = {
             name: _writer(

@@ -17,7 +17,7 @@ from saccade.explain.chronicle import Beats, Chronicle, Unreadable, recording_id
 from saccade.explain.summary import summarise, summary_table
 from saccade.explain.tables import Source, beats_table, peaks_table, unreadable_table, waves_table
 from saccade.ingest import Scene
-from saccade.memory.graph import Filed, Graph, Lesson
+from saccade.memory.graph import Graph, LearnedFile, Lesson
 from saccade.memory.plan import plan_of
 from saccade.memory.snapshot import Snapshot
 from saccade.notes import notes_on
@@ -37,7 +37,7 @@ class Request:
     lesson: bool = False
     """Whether to gather what the recording teaches."""
     discover: bool = False
-    earlier: Sequence[Filed] = ()
+    earlier: Sequence[LearnedFile] = ()
     """What was learned from the same path before, earliest first."""
 
     @property
@@ -117,7 +117,7 @@ class Reader:
         if "unreadable" in self._request.tables:
             self._emit("unreadable", unreadable_table(stretches, self._source))
         if self._chronicle and self.state.events:
-            same = [each.id for each in self._known.same if each.id != recording_id(self._scene)]
+            same = [each.id for each in self._known.relatives]
             recording = self._chronicle.recording(self._name, self._subject, self._unreadable, same)
             if "summary" in self._request.tables:
                 summary = summarise(recording, Beats.of(recording, self.state.plan))

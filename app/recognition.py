@@ -12,7 +12,7 @@ from saccade.ingest import Scene
 from saccade.memory.graph import Recording
 from saccade.memory.plan import Plan
 
-RATE_AGREEMENT = 0.01
+RATE_DRIFT = 0.01
 """The rates fitted to a time column's beginning and to all of it differ by less."""
 
 
@@ -37,9 +37,14 @@ class Recognised:
         named = (each for each in self.same if each.has_named_subject)
         return next(named, self.same[0]).subject if self.same else ""
 
+    @property
+    def relatives(self) -> list[Recording]:
+        """The recordings of the same signal that have other leads, or only its beginning."""
+        return [each for each in self.same if each is not self.exact]
+
     def moving_to(self, subject: str) -> list[Recording]:
-        """Its other leads and its beginnings, which go with it to a subject that the user names."""
-        return [e for e in self.same if e is not self.exact and subject not in ("", e.subject)]
+        """The relatives that go with it to a subject that the user names."""
+        return [each for each in self.relatives if subject not in ("", each.subject)]
 
     def answers(self, plan: Plan, subject: str = "") -> list[Answer]:
         """Those given on it, and those that spread from its subject or from the one named."""
@@ -62,7 +67,8 @@ def recognise(scene: Scene, known: Iterable[Recording]) -> Recognised:
             same.insert(0, exact := recording)
         elif views.of(recording):
             (same if leads & own_leads else other_leads).append(recording)
-            beginnings += [recording] * (leads == own_leads)
+            if leads == own_leads:
+                beginnings.append(recording)
         elif recording.source == scene.source:
             overwritten.append(recording)
     return Recognised(exact, same, beginnings, other_leads, overwritten)
@@ -76,9 +82,9 @@ class Views:
     _views: dict[tuple[str, ...], Scene | None] = field(default_factory=dict)
 
     def may_hold(self, recording: Recording) -> bool:
-        return isclose(recording.seconds, self.scene.seconds, rel_tol=1e-6) or self._is_from(
-            recording
-        )
+        """Whether the recording has the signal's length or its path. This reads no sample."""
+        same_length = isclose(recording.seconds, self.scene.seconds, rel_tol=1e-6)
+        return same_length or self._is_from(recording)
 
     def of(self, recording: Recording) -> Scene | None:
         """The leads and the stretch that are this recording, if the signal holds it."""
@@ -108,7 +114,7 @@ class Views:
         leads = []
         for lead, then in zip(whole.leads, recording.details["leads"], strict=False):
             rate_hz, samples = then["rate_hz"], round(recording.seconds * then["rate_hz"])
-            if not isclose(rate_hz, lead.rate_hz, rel_tol=RATE_AGREEMENT):
+            if not isclose(rate_hz, lead.rate_hz, rel_tol=RATE_DRIFT):
                 return None
             leads.append(replace(lead, rate_hz=rate_hz, samples=min(samples, lead.samples)))
         return whole.beginning(leads)

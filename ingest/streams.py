@@ -17,6 +17,7 @@ SAMPLE = np.dtype("<f4")
 
 
 def stream_header(rate_hz: float, leads: Sequence[str], unit: str) -> bytes:
+    """The first line of a stream's file. An empty unit means that it is unknown."""
     return f"{json.dumps({'rate_hz': rate_hz, 'leads': list(leads), 'unit': unit})}\n".encode()
 
 

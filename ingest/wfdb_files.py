@@ -51,6 +51,7 @@ def files_of(header: Path) -> dict[str, Path]:
 
 
 def owners_in(folder: Path) -> Owners:
+    """Read every header in the folder. A damaged one names nothing, and stops nothing."""
     owners = Owners({}, {})
     for header in sorted(filter(is_header, folder.glob("*"))):
         segments, signals = _named_in(header)

@@ -82,7 +82,8 @@ def forget(home: Path, keys: Collection[str]) -> tuple[list[Path], list[Path]]:
     _remove_litter(home)
     for path in listed(home):
         try:
-            rewritten += [path] * _rewrite_without(path, keys)
+            if _rewrite_without(path, keys):
+                rewritten.append(path)
         except Exception:  # a backup of a damaged memory can fail in any way, and is still wanted
             failed.append(path)
         finally:

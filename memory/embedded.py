@@ -198,7 +198,7 @@ class EmbeddedStore:
                 values = self._stage(fill)
                 with self._opening:
                     if over == "":
-                        self._copy_aside(values)
+                        self._set_aside(values)
                     self._swap()
                     self._sweep_values(keep=values)
             finally:
@@ -226,7 +226,7 @@ class EmbeddedStore:
             os.fsync(file.fileno())
         return staged.values.name
 
-    def _copy_aside(self, staged_values: str) -> None:
+    def _set_aside(self, staged_values: str) -> None:
         aside = Path(mkdtemp(prefix=_DAMAGED, dir=self.home))
         for path in (*self.home.glob(f"{GRAPH}*"), *self.home.glob(value_file.PATTERN)):
             if path.name != staged_values:
@@ -254,7 +254,7 @@ class EmbeddedStore:
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         self.replace(copy, commit)
 
-    def set_aside(self) -> list[Path]:
+    def damaged_copies(self) -> list[Path]:
         return sorted(self.home.glob(f"{_DAMAGED}*"))
 
     def stream(self, cypher: str, parameters: Mapping[str, Any], timeout_s: float) -> Rows:
@@ -272,10 +272,7 @@ class EmbeddedStore:
 
     def _copy(self, limit: TimeLimit, folder: Path) -> Path:
         """Copy the database between two commits, as a crash would leave it."""
-        with limit.running():
-            if not self._writing.acquire(timeout=limit.left_s):
-                raise limit.exceeded()
-        try:
+        with limit.holding(self._writing):
             values = self._open().values.name
             for path in self.home.glob(f"{GRAPH}*"):
                 shutil.copyfile(path, folder / path.name)
@@ -283,8 +280,6 @@ class EmbeddedStore:
                 (folder / values).hardlink_to(self.home / values)  # it is only ever appended to
             except OSError:
                 shutil.copyfile(self.home / values, folder / values)
-        finally:
-            self._writing.release()
         return folder / GRAPH
 
     def sealed_commit(self) -> str | None:

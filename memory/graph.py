@@ -152,7 +152,7 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Filed:
+class LearnedFile:
     """A recording that was learned from a file, as the next reading of that file needs it."""
 
     recording: Recording

@@ -24,6 +24,7 @@ _NEVER = {"+", "^", "%", "~", "|", "&", "CASE", "XOR", "UNION", "EXISTS"}
 
 
 def is_light(cypher: str, parameters: Mapping[str, Any]) -> bool:
+    """Whether the query is short and builds no values. In doubt, it is not light."""
     if len(cypher) + len(repr(parameters)) > MOST_CHARACTERS:
         return False
     texts = [text.upper() for kind, text in tokens_of(cypher) if kind != "skip"]

@@ -26,7 +26,7 @@ from saccade.memory import (
 from saccade.memory.addresses import store_at
 from saccade.memory.cypher import TIMEOUT_S, Answer, reading_statement
 from saccade.memory.files import file_errors
-from saccade.memory.graph import Filed, Firing, Graph, Indicator, Lesson, Recording, Surprise
+from saccade.memory.graph import Firing, Graph, Indicator, LearnedFile, Lesson, Recording, Surprise
 from saccade.memory.snapshot import Snapshot
 from saccade.memory.starter import Starter
 from saccade.memory.store import ReadOnly, Store, T, Transaction, Unreadable
@@ -158,7 +158,7 @@ class Memory:
         require_text(name_or_id)
         return self._read(lambda tx: reading.recording(tx, name_or_id))
 
-    def recordings_from(self, sources: Iterable[str]) -> list[Filed]:
+    def recordings_from(self, sources: Iterable[str]) -> list[LearnedFile]:
         """The recordings that were learned from these absolute paths, earliest first."""
         wanted = list(sources)
         require_text(*wanted)
@@ -292,7 +292,9 @@ class Memory:
             self._working = WorkingCopy(self._store.home)
             rewritten, failed = upkeep.scrub(self._store)
             report["removed"]["backups"] = [str(path) for path in rewritten]
-            damaged = [f"the damaged copy {path}" for path in (*failed, *self._store.set_aside())]
+            damaged = [
+                f"the damaged copy {path}" for path in (*failed, *self._store.damaged_copies())
+            ]
             beyond = forgetting.beyond_reach(self._store.owns_files)
             return report | {"beyond_reach": beyond + damaged}
 
@@ -302,7 +304,7 @@ class Memory:
         if not found:
             kept = backups.recordings(self._store.home)
             found = [*{r["id"]: r for r in kept if name_or_id in (r["id"], r["name"])}.values()]
-        return reading.only(found, name_or_id)
+        return reading.sole_recording(found, name_or_id)
 
     def _opened(self) -> bool:
         """Open the store, bringing it up to date. False if there is no memory yet."""

@@ -183,7 +183,7 @@ class Neo4jStore:
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         """The server's files and transaction logs are out of a client's reach."""
 
-    def set_aside(self) -> list[Path]:
+    def damaged_copies(self) -> list[Path]:
         return []
 
     def stream(

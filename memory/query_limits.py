@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from threading import Thread
+from threading import RLock, Semaphore, Thread
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from saccade.errors import QueryError
 T = TypeVar("T")
 
 MOST_BYTES = 1 << 30
-"""The memory that one query may take, and the size of a result that is held whole."""
+"""The memory that one query may take."""
 PAGE_ROWS = 1000
 PAGE_BYTES = 4 << 20
 WATCH_S = 0.01
@@ -40,6 +40,17 @@ class TimeLimit:
             yield
         finally:
             self.left_s -= monotonic() - began
+
+    @contextmanager
+    def holding(self, lock: "RLock | Semaphore") -> Iterator[None]:
+        """Hold a lock for the block. The wait for it counts as the query's time."""
+        with self.running():
+            if not lock.acquire(timeout=self.left_s):
+                raise self.exceeded()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def wait_for(self, work: Callable[[], T], watch: Callable[[], None] = lambda: None) -> T:
         """Do work that cannot be interrupted on another thread, and give up on it in time.

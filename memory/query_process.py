@@ -1,17 +1,18 @@
 """A query on a copy of an embedded database, in a process that can be killed.
 
 The process answers each line on its input with one line of JSON on its output: a page of rows, or
-the text of an error. The first line holds the query, and its answer holds the column names.
+the text of an error. The first answer is empty and says that the copy is open. The second request
+holds the query, and is answered with the column names.
 """
 
 import json
 import os
-import subprocess
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import SimpleQueue
+from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
 from threading import Semaphore, Thread
 from typing import Any
@@ -72,7 +73,7 @@ def _rows_apart(
     scratch: Path | None,
 ) -> Rows:
     with ExitStack() as stack:
-        with _turn(limit), file_errors("copy the memory for this query"):
+        with limit.holding(_AT_ONCE), file_errors("copy the memory for this query"):
             folder = TemporaryDirectory(None, SCRATCH_PREFIX, scratch, ignore_cleanup_errors=True)
             stack.enter_context(folder)
             process = _Process(copy_to(Path(folder.name)))
@@ -85,24 +86,14 @@ def _rows_apart(
             yield from page
 
 
-@contextmanager
-def _turn(limit: TimeLimit) -> Iterator[None]:
-    with limit.running():
-        if not _AT_ONCE.acquire(timeout=limit.left_s):
-            raise limit.exceeded()
-    try:
-        yield
-    finally:
-        _AT_ONCE.release()
-
-
 class _Process:
+    """The asking side of the process that runs `_serve`."""
+
     def __init__(self, database: Path) -> None:
         import psutil
 
         command = [sys.executable, "-P", "-m", __name__, str(database)]
-        pipes = subprocess.PIPE, subprocess.PIPE, subprocess.DEVNULL
-        self._process = psutil.Popen(command, stdin=pipes[0], stdout=pipes[1], stderr=pipes[2])
+        self._process = psutil.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
 
     def ask(self, request: Any, limit: TimeLimit) -> list[Any]:
         line = limit.wait_for(lambda: self._exchange(request), self._watch_memory)

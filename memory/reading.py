@@ -8,7 +8,7 @@ from typing import Any
 from saccade import migrations
 from saccade.errors import InputError
 from saccade.memory import rows, tables
-from saccade.memory.graph import Filed, Firing, Graph, Indicator, Link, Recording, Surprise
+from saccade.memory.graph import Firing, Graph, Indicator, LearnedFile, Link, Recording, Surprise
 from saccade.memory.shapes import ShapeIndex
 from saccade.memory.snapshot import Snapshot
 from saccade.memory.store import Transaction
@@ -30,15 +30,16 @@ def has_recording(tx: Transaction, key: str) -> bool:
 
 
 def recordings_called(tx: Transaction, name_or_id: str) -> list[Row]:
+    """The recording with this id or, if there is none, all those with this name."""
     found = list(tables.nodes(tx, "Recording", [name_or_id]).values())
     return found or _where(tx, "Recording", "x.name = $wanted", wanted=name_or_id)
 
 
 def find_recording(tx: Transaction, name_or_id: str) -> Row:
-    return only(recordings_called(tx, name_or_id), name_or_id)
+    return sole_recording(recordings_called(tx, name_or_id), name_or_id)
 
 
-def only(found: list[Row], name_or_id: str) -> Row:
+def sole_recording(found: list[Row], name_or_id: str) -> Row:
     """The one recording that was found under this name or id."""
     if not found:
         raise InputError(f"the memory has no recording {name_or_id!r}")
@@ -53,9 +54,11 @@ def recording(tx: Transaction, name_or_id: str) -> Recording:
     return rows.recording(row, tables.nodes(tx, "SaccadeLedger", [row["id"]])[row["id"]]["beats"])
 
 
-def recordings_from(tx: Transaction, sources: Iterable[str]) -> list[Filed]:
+def recordings_from(tx: Transaction, sources: Iterable[str]) -> list[LearnedFile]:
     """Those that were learned from these paths, earliest first."""
     wanted = set(sources) - {""}
+    if not wanted:
+        return []
     if len(wanted) == 1:
         found = _where(tx, "Recording", "x.source = $path", path=min(wanted))
     else:
@@ -67,7 +70,7 @@ def recordings_from(tx: Transaction, sources: Iterable[str]) -> list[Filed]:
     for shape in tx.each(_OWN_SHAPES, tables.keyed(own)):
         own[shape["recording"]].append(shape["id"])
     found.sort(key=lambda row: row["ordinal"])
-    return [Filed(rows.recording(row).identity(), own[row["id"]]) for row in found]
+    return [LearnedFile(rows.recording(row).identity(), own[row["id"]]) for row in found]
 
 
 def indicators_from(tx: Transaction, recording_id: str) -> list[Row]:

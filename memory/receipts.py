@@ -25,6 +25,7 @@ def withdraw(tx: Transaction, recording_id: str) -> None:
 
 
 def faults(tx: Transaction, nodes: Nodes, recordings: set[str]) -> Iterator[str]:
+    """A sentence for each receipt whose answer is gone, though its recording is not."""
     for receipt in _starting_with(tx, _PREFIX):
         recording, _, question = receipt.removeprefix(_PREFIX).rpartition(" ")
         if recording in recordings and not nodes.get(question, {}).get("label"):

@@ -44,7 +44,7 @@ def _replace(tx: Transaction, beginning_id: str, whole_id: str) -> bool:
     questions = [_handed_to(whole, row, stretch) for row in reading.questions(tx, beginning_id)]
     tables.update(tx, "Indicator", questions, ["source", "subject", "settings", "weights"])
     receipts.issue(tx, questions)
-    _bequeath(tx, beginning_id, whole_id)
+    _hand_over_indicators(tx, beginning_id, whole_id)
     forgetting.forget(tx, beginning_id)
     # Backups may hold the beginning, and forgetting the whole has to find it there.
     replaced = {*details.get("replaces", ()), *before.get("replaces", ()), beginning_id}
@@ -53,7 +53,7 @@ def _replace(tx: Transaction, beginning_id: str, whole_id: str) -> bool:
     return True
 
 
-def _bequeath(tx: Transaction, beginning_id: str, whole_id: str) -> None:
+def _hand_over_indicators(tx: Transaction, beginning_id: str, whole_id: str) -> None:
     """Keep what forgetting the beginning would delete.
 
     A user may have named a landmark that it discovered, and a walk under way may recall a shape

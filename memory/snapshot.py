@@ -37,4 +37,5 @@ class Snapshot:
         return Snapshot(self.commit, structure, self.shapes)
 
     def without_shapes(self, ids: Iterable[str]) -> "Snapshot":
+        """A snapshot in which a walk cannot recall these shapes, and so spawns them anew."""
         return Snapshot(self.commit, self.structure, self.shapes.advanced(dict.fromkeys(ids)))

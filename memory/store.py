@@ -78,7 +78,7 @@ class Store(Protocol):
     def shred(self, copy: Callable[[Transaction], None], commit: str) -> None:
         """Rid the files of deleted data where that is possible; `copy` loads what is to stay."""
 
-    def set_aside(self) -> list[Path]:
+    def damaged_copies(self) -> list[Path]:
         """The copies that it keeps of files that were too damaged to open."""
 
     def stream(

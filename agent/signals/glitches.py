@@ -55,5 +55,6 @@ def _is_plainly_sound(samples: Floats) -> bool:
 
 
 def _running_median(values: Doubles, width: int) -> Doubles:
+    """Mirrored at the ends. SciPy's filter gives other values for some very short arrays."""
     padded = np.pad(values, width // 2, "reflect")
     return np.asarray(np.median(sliding_window_view(padded, width), axis=1))

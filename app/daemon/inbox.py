@@ -19,6 +19,7 @@ from saccade.ingest.streams import SAMPLE, STREAM_SUFFIX, stream_header
 from saccade.memory.files import file_errors, private_folder, replacing, sync_folder
 from saccade.sources import Choice
 
+STREAM_FILE = f"stream{STREAM_SUFFIX}"
 LONGEST_NAME_BYTES = 200
 """File systems allow 255, and a partial file's name is longer."""
 
@@ -78,7 +79,7 @@ def _convert_csv_stream(ledger: Ledger, job: Job) -> None:
     """Release 0.1.0 kept streams as CSV, and could not read all of them back. Queue one anew."""
     assert job.fs is not None
     old = Path(job.path)
-    new = old.with_name(f"stream{STREAM_SUFFIX}")
+    new = old.with_name(STREAM_FILE)
     with old.open("rb") as rows, replacing(new) as file:
         file.write(stream_header(job.fs, job.leads, "mV" if b" (mV)" in rows.readline() else ""))
         while lines := [row for row in islice(rows, CHUNK_SAMPLES) if row.endswith(b"\n")]:

@@ -61,7 +61,8 @@ class Learner:
             except InputError as error:
                 cause = str(error)
                 continue
-            self._metrics.learned.inc(lesson.recording.seconds * was_learned)
+            if was_learned:
+                self._metrics.learned.inc(lesson.recording.seconds)
             for beginning in lesson.replaces:  # a copy of it is a recording of its own now
                 self._ledger.queue_again(self._ledger.duplicates_of(beginning))
             done = replace(job, state="learned" if new else "duplicate", recording=key)
@@ -76,7 +77,10 @@ class Learner:
 
 
 def _replacing(outcome: Outcome, earlier_id: str) -> Outcome:
-    """A header that was still being copied gave fewer leads. All of them replace those."""
+    """Make the lesson replace the job's earlier recording, if that is of the same signal.
+
+    A WFDB header that is still being copied can open with fewer leads than it will have.
+    """
     lesson = outcome.lesson
     if not (lesson and lesson.recording and earlier_id in lesson.recording.details["same_signal"]):
         return outcome

@@ -134,6 +134,7 @@ class Ledger:
         return len(own)
 
     def duplicates_of(self, recording: str) -> list[Job]:
+        """The jobs whose files turned out to be copies of this recording."""
         return self._jobs("state = 'duplicate' AND recording = ?", recording)
 
     def done(self) -> list[Job]:

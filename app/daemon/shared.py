@@ -15,7 +15,7 @@ from saccade.errors import StoreError
 from saccade.memory import backups, portable
 from saccade.memory.cypher import TIMEOUT_S, Answer, reading_statement
 from saccade.memory.files import file_errors, replacing
-from saccade.memory.graph import Filed, Firing, Graph, Indicator, Lesson, Recording, Surprise
+from saccade.memory.graph import Firing, Graph, Indicator, LearnedFile, Lesson, Recording, Surprise
 from saccade.memory.memory import STARTER
 from saccade.memory.snapshot import Snapshot
 from saccade.memory.validation import require_sound, require_text
@@ -63,7 +63,7 @@ class SharedMemory(OwnedMemory):
     def recording(self, name_or_id: str) -> Recording:
         return self._passed(super().recording, name_or_id)
 
-    def recordings_from(self, sources: Iterable[str]) -> list[Filed]:
+    def recordings_from(self, sources: Iterable[str]) -> list[LearnedFile]:
         wanted = list(sources)
         return self._passed(super().recordings_from, wanted, check=lambda: require_text(*wanted))
 

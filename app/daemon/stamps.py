@@ -21,4 +21,5 @@ def stamps_of(paths: Iterable[str]) -> list[Stamp]:
 
 
 def stamps_of_recording(path: str) -> list[Stamp]:
+    """The stamps of every file of the recording at this path."""
     return stamps_of(files_needed(path))

@@ -6,15 +6,14 @@ from dataclasses import replace
 from io import FileIO
 
 from saccade.agent.arrays import Floats
-from saccade.daemon.inbox import new_folder
+from saccade.daemon.inbox import STREAM_FILE, new_folder
 from saccade.daemon.ledger import Job, Ledger
 from saccade.daemon.models import StreamOptions
-from saccade.ingest.streams import SAMPLE, STREAM_SUFFIX, stream_header
+from saccade.ingest.streams import SAMPLE, stream_header
 from saccade.memory.files import file_errors
 
 PART_S = 3600
 """An endless stream is learned an hour at a time."""
-FILE_NAME = f"stream{STREAM_SUFFIX}"
 
 
 class Tape:
@@ -53,7 +52,7 @@ class Tape:
 
     def _begin(self) -> tuple[Job, FileIO]:
         options, folder = self._options, new_folder(self._ledger)
-        path = folder / FILE_NAME
+        path = folder / STREAM_FILE
         path.write_bytes(stream_header(options.fs, options.leads, "mV" if options.unit else ""))
         name = f"{options.name}_{self._parts + 1}" if self._parts else options.name
         job = Job(folder.name, "stream", "waiting", name, str(path), options.fs, options.leads)

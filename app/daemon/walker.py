@@ -12,7 +12,7 @@ from saccade.batch import read_unattended
 from saccade.daemon.ledger import Job
 from saccade.daemon.observing import log_as_json
 from saccade.errors import InputError
-from saccade.memory.graph import Filed
+from saccade.memory.graph import LearnedFile
 from saccade.memory.snapshot import Snapshot
 from saccade.parcels import NO_TAGS, Receiver, Sender
 from saccade.reading import Outcome, Request
@@ -31,7 +31,7 @@ class Walker:
         self._process: BaseProcess | None = None
         self._sender, self._held = Sender(), NO_TAGS
 
-    def walk(self, job: Job, snapshot: Snapshot, earlier: Sequence[Filed] = ()) -> Outcome:
+    def walk(self, job: Job, snapshot: Snapshot, earlier: Sequence[LearnedFile] = ()) -> Outcome:
         """`earlier` is what was learned from the job's path before."""
         if not (self._process and self._process.is_alive()):
             self._start()
@@ -84,7 +84,7 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def _outcome(job: Job, snapshot: Snapshot, earlier: Sequence[Filed]) -> Outcome | str:
+def _outcome(job: Job, snapshot: Snapshot, earlier: Sequence[LearnedFile]) -> Outcome | str:
     request = Request(subject=job.subject, lesson=True, discover=True, earlier=earlier)
     reading = read_unattended(job.name, job.path, Choice(job.fs, job.leads), request, snapshot)
     if isinstance(reading, str):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec import msgpack
 
-from saccade.memory.graph import Filed, Firing, Graph, Indicator, Lesson, Recording, Surprise
+from saccade.memory.graph import Firing, Graph, Indicator, LearnedFile, Lesson, Recording, Surprise
 
 MEDIA_TYPE = "application/msgpack"
 CALLS: Mapping[str, tuple[Any, Any]] = {
@@ -20,7 +20,7 @@ CALLS: Mapping[str, tuple[Any, Any]] = {
     "has_recording": (tuple[str], bool),
     "indicators": (tuple[list[str]], list[Indicator]),
     "recording": (tuple[str], Recording),
-    "recordings_from": (tuple[list[str]], list[Filed]),
+    "recordings_from": (tuple[list[str]], list[LearnedFile]),
     "surprises": (tuple[str], list[Surprise]),
     "tidy": (tuple[()], bool),
 }
