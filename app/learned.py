@@ -32,7 +32,7 @@ def learned(signal: Signal, choice: Choice, memory: Memory) -> Recording:
     # The file may have been learned with other leads, or before it grew.
     filed = memory.recordings_from([found.source or ""])
     known = recognise(found, (each.recording for each in filed))
-    candidates = known.beginnings or known.same
+    candidates = known.beginnings or known.same or (() if choice.lead_list else known.other_leads)
     if len(candidates) == 1:
         return memory.recording(candidates[0].id)
     raise InputError(

@@ -90,6 +90,14 @@ def test_answers_on_other_leads_alone_are_said_not_to_apply(run):
     assert "the answers given on I alone do not apply" in ran.err
 
 
+def test_a_file_that_was_learned_with_an_unusual_lead_is_reviewed_by_its_path(run):
+    pd.DataFrame(TWO_LEADS, columns=["probe", "ECG"]).to_csv("a.csv", index=False)
+    run("learn", "a.csv", "--fs", RATE_HZ, "--lead", "probe")
+    assert "probe" in run("review", "a.csv", "--fs", RATE_HZ).out
+    refused = run("review", "a.csv", "--fs", RATE_HZ, "--lead", "ECG", fails=True)
+    assert "not been learned with these leads" in refused.err
+
+
 def test_answers_reach_the_subjects_other_learned_recordings_unasked(run):
     reviewed(run, "--subject", "p17")
     run("learn", saved_csv("b.csv", TWO_LEADS[: 50 * RATE_HZ]), "--subject", "p17")
